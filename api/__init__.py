@@ -1,0 +1,1 @@
+"""The interfaces: Python, the command line and HTTP."""

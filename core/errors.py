@@ -1,0 +1,61 @@
+"""The errors that users see. Each message says what happened, to what, and what to do."""
+
+
+class WellreadError(Exception):
+    """A failure with a message fit to show as it is."""
+
+    code = "error"
+
+
+class InvalidInputError(WellreadError):
+    """An argument or a setting is wrong."""
+
+    code = "invalid_input"
+
+
+class TooLargeError(InvalidInputError):
+    """Something is past a stated limit."""
+
+    code = "too_large"
+
+
+class NotFoundError(WellreadError):
+    """The document, session, fact or job does not exist."""
+
+    code = "not_found"
+
+
+class StorageError(WellreadError):
+    """The home cannot be read or written."""
+
+    code = "storage_unavailable"
+
+
+class ModelUnavailableError(WellreadError):
+    """A local model is neither cached nor downloadable."""
+
+    code = "model_unavailable"
+
+
+class ChatModelError(WellreadError):
+    """The chat model's server refused the request as configured: a wrong key, name or address."""
+
+    code = "chat_model_error"
+
+
+class ChatModelDownError(ChatModelError):
+    """The chat model's server could not answer now. The same request may work later."""
+
+    code = "chat_model_down"
+
+
+class UnreadableError(WellreadError):
+    """A file that should be readable is not. It is listed as failed."""
+
+    code = "unreadable"
+
+
+class UnsupportedError(UnreadableError):
+    """A file holds nothing that this installation can read. It is listed as skipped."""
+
+    code = "unsupported"

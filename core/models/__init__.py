@@ -1,0 +1,1 @@
+"""Local models, prepared once and served by onnxruntime."""

@@ -1,0 +1,1 @@
+"""From a folder to passages in the catalog."""

@@ -1,0 +1,1 @@
+"""What each user said: sessions, summaries, facts, recall and erasure."""

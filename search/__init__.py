@@ -1,0 +1,1 @@
+"""The indexes that follow the catalog, and ranking."""

@@ -1,0 +1,1 @@
+"""Answers from a folder of documents, with citations, and remembers each user."""
