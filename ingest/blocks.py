@@ -1,4 +1,4 @@
-"""What a reader makes of a file. The catalog stores it, so that passages can be cut again without the file."""
+"""What a reader makes of a file. The catalog stores it, so passages can be cut again without the file."""
 
 from dataclasses import dataclass
 
