@@ -1,0 +1,19 @@
+"""Readers: a file's bytes in, `Parsed` out. Each reader's libraries load when its first file arrives."""
+
+from collections.abc import Sequence
+
+from wellread.ingest.blocks import Parsed
+from wellread.ingest.readers.extras import abilities
+from wellread.ingest.readers.formats import reader_for
+from wellread.ingest.readers.reading import Reading
+
+__all__ = ["abilities", "read", "reader_for"]
+
+
+def read(data: bytes, name: str, passwords: Sequence[str] = ()) -> Parsed:
+    """Read one file. `name` only chooses the reader.
+
+    Raises UnsupportedError where there is nothing that this installation can read, and UnreadableError
+    where the file is damaged, locked or past a limit. Their messages follow the file's name in a sentence.
+    """
+    return Reading(tuple(passwords)).read(data, name)

@@ -1,0 +1,42 @@
+"""Which reader takes which file name."""
+
+_EXTENSIONS = {
+    "pdf": "pdf",
+    "markdown": "md markdown mdown mkd mdx rmd qmd",
+    "text": "txt text rst adoc asciidoc org",
+    "code": (
+        "py pyi js mjs cjs jsx ts tsx vue svelte java kt kts scala groovy gradle go rs c h cc cpp cxx hpp hh "
+        "cs fs vb swift m mm rb php pl pm lua r jl dart ex exs erl hs ml clj lisp el zig nim f90 asm cu sol "
+        "sh bash zsh fish ps1 bat cmd sql graphql proto css scss less tf hcl cmake mk dockerfile "
+        "yaml yml toml ini cfg conf properties xml xsd tex bib log diff patch srt vtt"
+    ),
+}
+_BY_EXTENSION = {extension: reader for reader, names in _EXTENSIONS.items() for extension in names.split()}
+
+_BARE_NAMES = {
+    "text": (
+        "readme license licence copying notice authors contributors maintainers changelog changes history "
+        "news install contributing todo faq credits"
+    ),
+    "code": "makefile gnumakefile dockerfile containerfile jenkinsfile gemfile rakefile procfile justfile",
+}
+_BY_NAME = {name: reader for reader, names in _BARE_NAMES.items() for name in names.split()}
+
+
+def _base_name(name: str) -> str:
+    return name.replace("\\", "/").rpartition("/")[2].lower()
+
+
+def extension_of(name: str) -> str:
+    """The extension in lower case, without its dot. Empty where there is none."""
+    _, dot, extension = _base_name(name).rpartition(".")
+    return extension if dot else ""
+
+
+def reader_for(name: str) -> str | None:
+    """The short, stable name of the reader for a file name, or None where there is none."""
+    extension = extension_of(name)
+    if extension:
+        return _BY_EXTENSION.get(extension)
+    # LICENSE-MIT is a LICENSE.
+    return _BY_NAME.get(_base_name(name).partition("-")[0])

@@ -1,0 +1,108 @@
+"""A document's title, authors and date, without the junk that tools leave in those fields."""
+
+import calendar
+import re
+from collections.abc import Iterable, Sequence
+
+from wellread.ingest.blocks import Block, Heading, Parsed
+
+_JUNK_TITLE = re.compile(
+    r"""^(?:microsoft\ (?:word|powerpoint|excel)\b.*
+        |(?:untitled|no\ title|unknown|title|none|null|document|word\ document|workbook|book|sheet|slide
+            |(?:powerpoint\ )?presentation|powerpoint|(?:powerpoint\ )?演示文稿
+            |幻灯片|无标题|未命名|文档|工作簿)
+         (?:\ document|\ presentation)?[\ _-]*\d*
+        |.*\.(?:docx?|pptx?|xlsx?|pdf|rtf|txt|dvi|tex|indd|qxd|qxp|e?ps|html?|odt|wps|tmp|fm|cdr)
+        |(?:file:|https?:|[a-z]:\\).*
+        |[\W\d_]*
+        |[\da-f-]{16,})$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_JUNK_AUTHOR = re.compile(
+    r"""^(?:anonymous|unknown(?:\ author)?|author|admin(?:istrator)?|owner|root|none|null|guest|default|pc
+        |(?:microsoft\ office\ |windows\ |office\ |valued\ )?(?:user|用户|customer)\d*
+        |微软用户|作者|管理员|佚名
+        |lenovo|dell|hp|asus|acer|microsoft|apache\ poi|python-\w+|openpyxl|steve\ canny|calibre|wps.*
+        |[\W\d_]*)$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# The creation times in the blank files of python-docx, python-pptx, Excel and PowerPoint.
+_TEMPLATE_TIMES = (
+    "2013-12-23T23:15",
+    "2013-01-27T09:14",
+    "2006-09-16T00:00",
+    "2006-09-13T11:21",
+    "2006-08-16T00:00",
+    "2015-06-05T18:1",
+    "1996-10-14T23:33",
+    "1970-01-01",
+    "1980-01-01",
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_YEAR = r"(?P<year>(?:1[7-9]|20)\d\d)"
+_MONTH = rf"(?P<month>(?:{'|'.join(_MONTHS)})[a-z]*)\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_DATES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"^(?:D:)?{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
+        rf"(?<!\d){_YEAR} ?[-/.年] ?(?P<month>\d\d?)(?!\d)(?: ?[-/.月] ?{_DAY})?",
+        rf"\b{_DAY} {_MONTH},? {_YEAR}",
+        rf"\b{_MONTH} (?:{_DAY},? )?{_YEAR}",
+        rf"(?<!\d){_YEAR}(?!\d)",
+    )
+]
+_LONGEST_TITLE = 300
+# A heading further down names a section, not the document.
+_TITLE_REACH = 3
+
+
+def clean_title(title: str) -> str:
+    title = " ".join(title.split())
+    return "" if len(title) > _LONGEST_TITLE or _JUNK_TITLE.match(title) else title
+
+
+def clean_authors(fields: Iterable[str]) -> tuple[str, ...]:
+    """The names in fields that each hold one or several."""
+    names: list[str] = []
+    for field in fields:
+        for part in re.split(r"[;；、，]| and | & ", " ".join(field.split())):
+            pieces = [piece.strip() for piece in part.split(",") if piece.strip()]
+            # "Smith, Jo" is one person; "Jo Smith, Al Chen" are two.
+            names += pieces if all(" " in piece for piece in pieces) else [part.strip(" ,")]
+    return tuple(dict.fromkeys(name for name in names if not _JUNK_AUTHOR.match(name)))
+
+
+def clean_date(text: str) -> str:
+    """ISO 8601, as precise as the text is unambiguous: 01/02/2024 gives only its year."""
+    text = " ".join(text.split())
+    if not text or text.startswith(_TEMPLATE_TIMES):
+        return ""
+    found = next(filter(None, (pattern.search(text) for pattern in _DATES)), None)
+    if found is None:
+        return ""
+    year, name, day = found["year"], found.groupdict().get("month") or "0", found.groupdict().get("day")
+    month = int(name) if name.isdigit() else _MONTHS.index(name[:3].lower()) + 1
+    if not 1 <= month <= 12:
+        return year
+    if day and 1 <= int(day) <= calendar.monthrange(int(year), month)[1]:
+        return f"{year}-{month:02}-{int(day):02}"
+    return f"{year}-{month:02}"
+
+
+def opening_heading(blocks: Sequence[Block]) -> str:
+    """The heading that opens the document, unless a later one outranks it."""
+    first = next((block for block in blocks[:_TITLE_REACH] if isinstance(block, Heading)), None)
+    if first is None or any(isinstance(block, Heading) and block.level < first.level for block in blocks):
+        return ""
+    return clean_title(first.text)
+
+
+def document(blocks: Sequence[Block], title: str = "", authors: Iterable[str] = (), date: str = "") -> Parsed:
+    """Blocks with their cleaned metadata. The opening heading stands in for a missing title."""
+    return Parsed(
+        blocks=tuple(blocks),
+        title=clean_title(title) or opening_heading(blocks),
+        authors=clean_authors(authors),
+        date=clean_date(date),
+    )

@@ -1,0 +1,24 @@
+"""Spots private keys, which must never reach an index or a chat model."""
+
+import re
+from collections.abc import Sequence
+
+from wellread.ingest.blocks import Block, Table
+
+# A key's body must follow its first line, so that a guide which only shows that line is still read.
+_KEY = re.compile(
+    r"(?:BEGIN (?:[A-Z0-9]+ ){0,3}PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+)"
+    r"(?:(?!-{4} ?END).){0,200}?[A-Za-z0-9+/]{40}",
+    re.DOTALL,
+)
+
+
+def holds_private_key(blocks: Sequence[Block]) -> bool:
+    """Whether the text holds a PEM, OpenSSH, PGP or PuTTY private key, in whatever format it came."""
+    text = "\n".join(
+        "\n".join((block.caption, *map(" ".join, (block.header, *block.rows))))
+        if isinstance(block, Table)
+        else block.text
+        for block in blocks
+    )
+    return ("PRIVATE KEY" in text or "Private-Lines" in text) and _KEY.search(text) is not None
