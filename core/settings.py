@@ -1,0 +1,103 @@
+"""Settings: arguments first, then the environment, then `wellread.toml` in the home."""
+
+import difflib
+import os
+import tomllib
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import platformdirs
+
+from wellread.core.errors import InvalidInputError
+
+SETTINGS_FILE = "wellread.toml"
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Every setting. `threads` is `WELLREAD_THREADS` in the environment, and so on. Empty text is unset."""
+
+    home: Path = field(default_factory=lambda: platformdirs.user_data_path("wellread", appauthor=False))
+    api_key: str = field(default="", repr=False)
+
+    model: str = ""
+    light_model: str = ""
+    openai_base_url: str = ""
+    openai_api_key: str = field(default="", repr=False)
+    model_timeout: int = 120
+    max_steps: int = field(default=6, metadata={"least": 1})
+
+    models: Path = field(
+        default_factory=lambda: platformdirs.user_cache_path("wellread", appauthor=False) / "models"
+    )
+    language: Literal["auto", "english", "multilingual"] = "auto"
+    embedder: str = ""
+    reranker: str = ""
+    threads: int = field(default_factory=_cores, metadata={"least": 1})
+
+    parse_timeout: int = field(default=120, metadata={"least": 1})
+    parse_memory_mb: int = field(default=4096, metadata={"least": 64})
+
+    history: Literal["summary", "window", "buffer"] = "summary"
+    window_turns: int = 8
+    window_tokens: int = 2000
+
+    @classmethod
+    def load(cls, **given: object) -> "Settings":
+        """Gather and check the settings. An argument of None counts as not given."""
+        found: dict[str, tuple[object, str]] = {}
+        for setting in fields(cls):
+            variable = variable_for(setting.name)
+            if os.environ.get(variable):
+                found[setting.name] = (os.environ[variable], variable)
+        found |= {name: (value, f"the argument {name}") for name, value in given.items() if value is not None}
+        home = _convert("home", *found["home"]) if "home" in found else cls().home
+        found = _from_file(home / SETTINGS_FILE) | found
+        return cls(**{name: _convert(name, *entry) for name, entry in found.items()})
+
+
+def variable_for(name: str) -> str:
+    """The environment variable of a setting. The chat server's two keep the names that its SDK uses."""
+    return name.upper() if name.startswith("openai_") else f"WELLREAD_{name.upper()}"
+
+
+def _from_file(path: Path) -> dict[str, tuple[object, str]]:
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError) as error:
+        raise InvalidInputError(f"{path} cannot be read: {error}") from error
+    if "home" in values:
+        raise InvalidInputError(f"{path} cannot set home: use WELLREAD_HOME or --home")
+    return {name: (value, f"{name} in {path}") for name, value in values.items()}
+
+
+def _convert(name: str, value: object, origin: str) -> Any:
+    known = {setting.name: setting for setting in fields(Settings)}
+    if name not in known:
+        close = difflib.get_close_matches(name, known, n=1)
+        raise InvalidInputError(
+            f"{origin} is not a setting" + (f": did you mean {close[0]}?" if close else "")
+        )
+    kind = known[name].type
+    if kind is int:
+        least = known[name].metadata.get("least", 0)
+        if not str(value).strip().isdecimal() or int(str(value)) < least:
+            raise InvalidInputError(f"{origin} must be a whole number from {least}, not {value!r}")
+        return int(str(value))
+    if not isinstance(value, str | os.PathLike):
+        raise InvalidInputError(f"{origin} must be text")
+    if kind is Path:
+        return Path(value).expanduser().resolve()
+    text = os.fspath(value).strip()
+    if get_origin(kind) is not Literal:
+        return text
+    if text.lower() not in get_args(kind):
+        raise InvalidInputError(f"{origin} must be one of {', '.join(get_args(kind))}, not {value!r}")
+    return text.lower()
