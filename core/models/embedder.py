@@ -1,0 +1,61 @@
+"""Text to unit vectors."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from functools import lru_cache
+
+import numpy as np
+
+from wellread.core.models.runtime import Floats, Runtime
+
+_LONGEST_CACHED = 40
+
+
+class Embedder:
+    """Text longer than the window is embedded in pieces and averaged, so none of it is ignored."""
+
+    def __init__(self, runtime: Runtime, pool: Executor) -> None:
+        self.runtime = runtime
+        self.name = runtime.manifest.name
+        self.fingerprint = runtime.manifest.fingerprint
+        self._pool = pool
+        self._count_word = lru_cache(maxsize=100_000)(self._count)
+
+    @property
+    def room(self) -> int:
+        """How many tokens of a passage fit the window."""
+        manifest = self.runtime.manifest
+        return manifest.window - len(self.runtime.tokenizer.encode(manifest.passage_prompt))
+
+    def count(self, text: str) -> int:
+        """Tokens in the text. Counting word by word lets a cache do nearly all the work."""
+        return sum(
+            [self._count_word(w) if len(w) <= _LONGEST_CACHED else self._count(w) for w in text.split()]
+        )
+
+    def embed_query(self, text: str) -> Floats:
+        return self._embed(self.runtime.manifest.query_prompt + text)
+
+    def embed_passage(self, text: str) -> Floats:
+        return self._embed(self.runtime.manifest.passage_prompt + text)
+
+    def embed_passages(self, texts: Sequence[str]) -> Floats:
+        """One row for each of one or more texts, using every thread."""
+        return np.stack(list((self._pool.map if len(texts) > 1 else map)(self.embed_passage, texts)))
+
+    def _count(self, word: str) -> int:
+        return len(self.runtime.tokenizer.encode(word, add_special_tokens=False))
+
+    def _embed(self, text: str) -> Floats:
+        tokenizer = self.runtime.tokenizer
+        first = tokenizer.encode(text, add_special_tokens=False)
+        first.truncate(self.runtime.manifest.window - tokenizer.num_special_tokens_to_add(is_pair=False))
+        first = tokenizer.post_process(first)
+        total: Floats = np.sum(
+            [len(piece) * _unit(self.runtime.run(piece)) for piece in (first, *first.overflowing)], axis=0
+        )
+        return _unit(total)
+
+
+def _unit(vector: Floats) -> Floats:
+    return vector / np.float32(max(float(np.linalg.norm(vector)), 1e-12))

@@ -1,0 +1,38 @@
+"""What a prepared model's folder holds."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+Task = Literal["embed", "rerank", "span"]
+
+MANIFEST_FILE = "manifest.json"
+GRAPH_FILE = "model.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+TORCH_FOLDER = "torch"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """`fingerprint` changes with anything that changes the model's output: weights, pooling, prompts, window.
+
+    `runtime` is the fastest form that agreed with the original, and `agreement` says how well.
+    """
+
+    name: str
+    task: Task
+    fingerprint: str
+    runtime: Literal["int8", "fp32", "torch"]
+    agreement: float
+    window: int
+    inputs: list[str]
+    query_prompt: str = ""
+    passage_prompt: str = ""
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        return cls(**json.loads((folder / MANIFEST_FILE).read_text(encoding="utf-8")))
+
+    def write(self, folder: Path) -> None:
+        (folder / MANIFEST_FILE).write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")

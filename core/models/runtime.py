@@ -1,0 +1,106 @@
+"""Runs a prepared model on one text at a time.
+
+Dynamic int8 scales activations by the whole batch, so batching would make a text's result depend on its
+neighbours. One text a call is repeatable, needs no padding, and spreads over threads without waiting.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wellread.core.errors import ModelUnavailableError
+from wellread.core.models.manifest import GRAPH_FILE, TOKENIZER_FILE, TORCH_FOLDER, Manifest
+
+if TYPE_CHECKING:
+    from tokenizers import Encoding, Tokenizer
+
+Feed = dict[str, NDArray[np.int64]]
+Floats = NDArray[np.float32]
+Run = Callable[[Feed], Floats]
+
+
+def feed_for(encoding: "Encoding", inputs: Sequence[str]) -> Feed:
+    rows = {
+        "input_ids": encoding.ids,
+        "token_type_ids": encoding.type_ids,
+        "attention_mask": encoding.attention_mask,
+    }
+    return {name: np.array([rows[name]], dtype=np.int64) for name in inputs}
+
+
+def load_graph(path: Path) -> Run:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    # A memory plan is kept for every input length, and buys nothing when lengths vary.
+    options.enable_mem_pattern = False
+    session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    used = [entry.name for entry in session.get_inputs()]
+    return lambda feed: np.asarray(session.run(None, {name: feed[name] for name in used})[0])
+
+
+class Runtime:
+    """A prepared folder. The tokenizer and the weights each load when first needed."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = Manifest.read(folder)
+        self._tokenizer: Tokenizer | None = None
+        self._run: Run | None = None
+        self._loading_tokenizer = threading.Lock()
+        self._loading_weights = threading.Lock()
+
+    @property
+    def tokenizer(self) -> "Tokenizer":
+        """Neither pads nor truncates."""
+        with self._loading_tokenizer:
+            if self._tokenizer is None:
+                from tokenizers import Tokenizer
+
+                try:
+                    self._tokenizer = Tokenizer.from_file(str(self.folder / TOKENIZER_FILE))
+                except Exception as error:  # The library raises bare exceptions.
+                    raise self._damaged(error) from error
+            return self._tokenizer
+
+    def weights(self) -> Run:
+        with self._loading_weights:
+            if self._run is None:
+                try:
+                    self._run = self._load()
+                except Exception as error:  # The library's errors share no base class.
+                    raise self._damaged(error) from error
+            return self._run
+
+    def run(self, encoding: "Encoding") -> Floats:
+        output: Floats = self.weights()(feed_for(encoding, self.manifest.inputs))[0]
+        return output
+
+    def encode_pair(self, question: str, text: str) -> "Encoding":
+        """Both texts as one input that fits the window. The question may take a third of it."""
+        tokenizer = self.tokenizer
+        room = self.manifest.window - tokenizer.num_special_tokens_to_add(is_pair=True)
+        first = tokenizer.encode(question, add_special_tokens=False)
+        first.truncate(room // 3)
+        second = tokenizer.encode(text, add_special_tokens=False)
+        second.truncate(room - len(first))
+        return tokenizer.post_process(first, second)
+
+    def _load(self) -> Run:
+        if self.manifest.runtime != "torch":
+            return load_graph(self.folder / GRAPH_FILE)
+        from wellread.core.models.reference import Reference
+
+        return Reference(str(self.folder / TORCH_FOLDER), self.manifest.task, offline=True).infer
+
+    def _damaged(self, error: Exception) -> ModelUnavailableError:
+        return ModelUnavailableError(
+            f"the model {self.manifest.name} in {self.folder} is damaged ({error}): run `wellread doctor`"
+        )
