@@ -2,6 +2,20 @@
 
 _EXTENSIONS = {
     "pdf": "pdf",
+    "word": "docx docm dotx",
+    "powerpoint": "pptx pptm ppsx potx",
+    "excel": "xlsx xlsm xltx xlsb xls et",
+    "opendocument": "odt ott ods odp",
+    "legacy": "doc ppt pps wps dps",
+    "delimited": "csv tsv",
+    "html": "html htm xhtml",
+    "rtf": "rtf",
+    "epub": "epub",
+    "mail": "eml mht mhtml",
+    "outlook": "msg",
+    "records": "json jsonl ndjson",
+    "notebook": "ipynb",
+    "archive": "zip",
     "markdown": "md markdown mdown mkd mdx rmd qmd",
     "text": "txt text rst adoc asciidoc org",
     "code": (

@@ -87,7 +87,9 @@ def _cells(line: str) -> tuple[str, ...]:
 
 
 def _html_blocks(source: str) -> list[Block]:
-    return list(lines_of(source))
+    from wellread.ingest.readers import html
+
+    return html.blocks_of(source)
 
 
 def _fields(fence: str, source: str) -> dict[str, object]:

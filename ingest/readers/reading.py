@@ -11,6 +11,8 @@ from wellread.ingest.readers.formats import extension_of, reader_for
 from wellread.ingest.readers.private_keys import holds_private_key
 
 PASSWORD_PROTECTED = "is password-protected: pass --password"
+PRIVATE_KEY = "holds a private key"
+TOO_DEEP = f"is nested deeper than the limit of {limits.MAX_NESTING}: unpack it"
 
 
 class LimitError(UnreadableError):
@@ -43,7 +45,7 @@ class Reading:
         except Exception as error:
             raise UnreadableError(_damaged(self.extension, error)) from error
         if holds_private_key(parsed.blocks):
-            raise UnsupportedError("holds a private key")
+            raise UnsupportedError(PRIVATE_KEY)
         if not parsed.blocks and not parsed.members:
             raise UnsupportedError(_nothing_read(parsed.omissions))
         return parsed
@@ -85,7 +87,7 @@ class Reading:
         if reader_for(name) is None:
             raise UnsupportedError(_unknown_type(extension_of(name)))
         if self.depth > limits.MAX_NESTING:
-            raise UnreadableError(f"is nested deeper than the limit of {limits.MAX_NESTING}: unpack it")
+            raise UnreadableError(TOO_DEEP)
         try:
             data = load()
         except (UnreadableError, MemoryError):

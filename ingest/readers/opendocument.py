@@ -1,0 +1,123 @@
+"""OpenDocument text, spreadsheets and presentations. Their cells already hold the text that people see."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lxml import etree
+
+from wellread.core.errors import UnreadableError
+from wellread.ingest.blocks import Block, Heading, Paragraph, Parsed
+from wellread.ingest.readers import heartbeat
+from wellread.ingest.readers.decoding import one_line
+from wellread.ingest.readers.grid import Grid, check_extent, flattened, sheet_blocks, table_blocks
+from wellread.ingest.readers.metadata import document
+from wellread.ingest.readers.package import Element, Package, attribute, tag
+from wellread.ingest.readers.powerpoint import deck_title, titled
+from wellread.ingest.readers.reading import Reading
+
+_NOT_SHOWN = (
+    "tracked-changes",
+    "annotation",
+    "note-citation",
+    "table-of-content",
+    "desc",
+    "title",
+    "ruby-text",
+)
+_FURNITURE = ("page-number", "date-time", "footer", "header")
+_CHARACTERS = {"s": " ", "tab": " ", "line-break": "\n"}
+
+
+def read(data: bytes, reading: Reading) -> Parsed:
+    package = Package(data, reading)
+    manifest = "META-INF/manifest.xml"
+    if manifest in package and b"encryption-data" in package.load(manifest):
+        raise UnreadableError(
+            "is password-protected, which is not supported for this type: save a copy without"
+        )
+    content = package.xml("content.xml")
+    etree.strip_elements(content, *(f"{{*}}{name}" for name in _NOT_SHOWN), with_tail=False)
+    body = content.findall("{*}body/*")[0]
+    meta = package.xml("meta.xml") if "meta.xml" in package else etree.Element("meta")
+    title, first_author, author, created = (
+        meta.findtext(f".//{{*}}{name}") or ""
+        for name in ("title", "initial-creator", "creator", "creation-date")
+    )
+    authors = [first_author or author]
+    if tag(body) == "spreadsheet":
+        # A sheet's name is not the workbook's title.
+        return replace(document((), title, authors, created), blocks=tuple(_sheets(content, body)))
+    if tag(body) == "text":
+        return document(list(_blocks(body)), title, authors, created)
+    slides = enumerate(body.iterfind("{*}page"), 1)
+    blocks = [block for page, slide in slides for block in titled(list(_blocks(slide, page)), page)]
+    return document(blocks, deck_title(blocks) or title, authors, created)
+
+
+def _sheets(content: Element, body: Element) -> Iterator[Block]:
+    hidden = {
+        attribute(style, "name")
+        for style in content.iter("{*}style")
+        if attribute(style.find("{*}table-properties"), "display") == "false"
+    }
+    for table in body.iterfind("{*}table"):
+        name = attribute(table, "name")
+        if attribute(table, "style-name") not in hidden and (found := sheet_blocks(_grid(table), name)):
+            yield from (Heading(name, 1), *found)
+        heartbeat.beat()
+
+
+def _blocks(parent: Element, page: int | None = None) -> Iterator[Block]:
+    for child in parent:
+        name = tag(child)
+        if name in ("p", "h"):
+            asides: list[Block] = []
+            text = "".join(_text(child, asides, page))
+            if text.strip() and (name == "h" or attribute(child, "style-name") == "Title"):
+                yield Heading(one_line(text), int(attribute(child, "outline-level", "1")), page)
+            else:
+                yield from (Paragraph(line, page) for line in map(one_line, text.split("\n")) if line)
+            yield from asides
+        elif name == "table":
+            yield from table_blocks(_grid(child), page)
+        elif attribute(child, "class") == "title":
+            if title := flattened(_blocks(child)):
+                yield Heading(title, 1, page)
+        elif attribute(child, "class") not in _FURNITURE:
+            yield from _blocks(child, page)
+
+
+def _text(parent: Element, asides: list[Block], page: int | None) -> Iterator[str]:
+    yield (parent.text or "").replace("\n", " ")
+    for child in parent:
+        if tag(child) in _CHARACTERS:
+            yield _CHARACTERS[tag(child)]
+        elif tag(child) in ("note", "frame", "custom-shape", "g"):
+            asides += _blocks(child, page)
+        else:
+            yield from _text(child, asides, page)
+        yield (child.tail or "").replace("\n", " ")
+
+
+def _grid(table: Element) -> Grid:
+    grid, top = Grid(), 0
+    for row in table.iter("{*}table-row"):
+        if next(row.iterancestors("{*}table")) is not table:
+            continue
+        texts: list[str] = []
+        left = 0
+        for cell in row:
+            repeats = int(attribute(cell, "number-columns-repeated", "1"))
+            # Blanks are repeated to the edge of the sheet, so they are filled in only up to some text.
+            if text := flattened(_blocks(cell)):
+                check_extent(top + 1, left + repeats)
+                texts += [""] * (left - len(texts)) + [text] * repeats
+                spans = (int(attribute(cell, f"number-{axis}-spanned", "1")) for axis in ("rows", "columns"))
+                grid.merge(top, left, *spans)
+            left += repeats
+        repeats = int(attribute(row, "number-rows-repeated", "1"))
+        if texts:
+            check_extent(top + repeats, len(texts))
+            grid.rows += [[]] * (top - len(grid.rows)) + [texts] * repeats
+        top += repeats
+    return grid

@@ -1,0 +1,191 @@
+"""Word documents, walked as XML: no library gives text boxes, footnotes and tracked changes in place."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cache, partial
+
+from lxml import etree
+
+from wellread.ingest.blocks import Block, Heading, Paragraph, Parsed
+from wellread.ingest.readers.decoding import one_line
+from wellread.ingest.readers.drawings import linked_blocks
+from wellread.ingest.readers.grid import Grid, flattened, table_blocks
+from wellread.ingest.readers.package import OLE_SIGNATURE, Element, Package, attribute, tag, unlocked
+from wellread.ingest.readers.reading import Reading
+from wellread.ingest.readers.text import division_level
+from wellread.ingest.readers.word_numbering import Numbering, setting
+
+# Tracked deletions, the second copy of a drawing that is kept for old versions of Word, and ruby readings.
+_NOT_SHOWN = ("{*}del", "{*}moveFrom", "{*}Fallback", "{*}rt")
+_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "commentReference": "comment"}
+_OFF = ("0", "false", "off")
+_LONGEST_HEADING = 200
+_LONGEST_BOLD_HEADING = 80
+_BOLD_LEVEL = 7
+
+
+def read(data: bytes, reading: Reading) -> Parsed:
+    data = unlocked(data, reading)
+    if data.startswith(OLE_SIGNATURE):
+        return reading.read(data, "renamed.doc")
+    package = Package(data, reading)
+    main = package.main_part("word/document.xml")
+    walker = _Walker(package, main)
+    blocks = list(walker.blocks(_shown(package.xml(main))))
+    margins = [
+        _shown(package.xml(path)) for kind in ("header", "footer") for path in package.linked(main, kind)
+    ]
+    # Once each, since a letterhead may be the only place that names the sender.
+    lines = dict.fromkeys(
+        flattened([block]) for margin in margins for block in walker.blocks(margin, plain=True)
+    )
+    blocks += [Paragraph(line) for line in lines if not re.fullmatch(r"(?i)(?:page|of|[第共页\W\d])*", line)]
+    inserted = [
+        (posixpath.basename(path), partial(package.load, path)) for path in package.linked(main, "aFChunk")
+    ]
+    parsed = reading.with_members(package.described(blocks, walker.title), inserted)
+    return package.pictures_if_textless(parsed, reading)
+
+
+def _shown(part: Element) -> Element:
+    for mark in part.findall(".//{*}trPr/{*}del") + part.findall(".//{*}r/{*}rPr/{*}vanish"):
+        if attribute(mark, "val") not in _OFF:
+            list(mark.iterancestors())[1].clear()
+    etree.strip_elements(part, *_NOT_SHOWN)
+    return part
+
+
+class _Walker:
+    def __init__(self, package: Package, main: str) -> None:
+        self.title = ""
+        self._package = package
+        self._links = package.links(main)
+        wanted = ("styles", "numbering", "footnotes", "endnotes", "comments")
+        parts = {link.kind: package.xml(link.path) for link in self._links.values() if link.kind in wanted}
+        self._styles = {attribute(style, "styleId"): style for style in parts.get("styles", ())}
+        self._style_setting = cache(self._inherited)
+        self._numbering = Numbering(parts.get("numbering"))
+        self._notes = {
+            (tag(note), attribute(note, "id")): note
+            for kind in wanted[2:]
+            if kind in parts
+            for note in _shown(parts[kind])
+        }
+
+    def blocks(self, parent: Element, plain: bool = False) -> Iterator[Block]:
+        """`plain` is for cells, notes and boxes, whose bold lines start no section."""
+        for child in parent:
+            if tag(child) == "p":
+                yield from self._paragraph(child, plain)
+            elif tag(child) == "tbl":
+                yield from self._table(child)
+            else:
+                yield from self.blocks(child, plain)
+
+    def _paragraph(self, paragraph: Element, plain: bool) -> Iterator[Block]:
+        asides: list[Block] = []
+        text = "".join(self._text(paragraph, asides))
+        properties = paragraph.find("{*}pPr")
+        style = setting(properties, "pStyle")
+        name = setting(self._styles.get(style), "name").lower()
+
+        def effective(*path: str) -> str:
+            return setting(properties, *path) or self._style_setting(style, "pPr", *path)
+
+        if not text.strip() or re.fullmatch(r"toc \d", name):
+            yield from asides
+            return
+        if list_id := effective("numPr", "numId"):
+            text = f"{self._numbering.label(list_id, int(effective('numPr', 'ilvl') or 0))} {text}"
+        line = one_line(text)
+        level = (
+            int(name[-1])
+            if re.fullmatch(r"heading \d", name)
+            else (int(effective("outlineLvl") or 9) + 1) % 10
+        )
+        if name == "title":
+            self.title, level = self.title or line, 1
+        elif not level and not plain and not list_id:
+            level = division_level(line) or _BOLD_LEVEL * _is_bold_line(paragraph, line)
+        if level and len(line) <= _LONGEST_HEADING:
+            yield Heading(line, level)
+        else:
+            yield from map(Paragraph, filter(None, map(one_line, text.split("\n"))))
+        yield from asides
+
+    def _text(self, parent: Element, asides: list[Block]) -> Iterator[str]:
+        """The paragraph's own text. What hangs from it, notes and drawings, goes to `asides`."""
+        for child in parent:
+            name = tag(child)
+            if name == "t":
+                yield child.text or ""
+            elif name in _CHARACTERS:
+                yield _CHARACTERS[name]
+            elif name in _NOTES:
+                asides += self._note(_NOTES[name], attribute(child, "id"))
+            elif name == "txbxContent":
+                asides += self.blocks(child, plain=True)
+            elif name in ("chart", "relIds"):
+                asides += linked_blocks(child, self._package, self._links, None)
+            elif name not in ("pPr", "rPr"):
+                yield from self._text(child, asides)
+
+    def _note(self, kind: str, number: str) -> list[Block]:
+        note = self._notes.pop((kind, number), None)
+        blocks = [] if note is None else list(self.blocks(note, plain=True))
+        if blocks and kind == "comment":
+            # Labelled, so that a reviewer's remark is not taken for the document's word.
+            return [Paragraph(f"Comment by {attribute(note, 'author') or 'a reviewer'}: {flattened(blocks)}")]
+        return blocks
+
+    def _table(self, table: Element) -> Iterator[Block]:
+        rows = [list(_children(row, "tc")) for row in _children(table, "tr")]
+        if all(len(cells) <= 1 for cells in rows):
+            # A frame around ordinary text.
+            yield from (block for cells in rows for cell in cells for block in self.blocks(cell))
+            return
+        grid = Grid()
+        for row, cells in zip(_children(table, "tr"), rows, strict=True):
+            texts = [""] * _span(setting(row, "trPr", "gridBefore") or "0")
+            for cell in cells:
+                span, column = _span(setting(cell, "tcPr", "gridSpan") or "1"), len(texts)
+                text = flattened(self.blocks(cell, plain=True))
+                merge = cell.find("{*}tcPr/{*}vMerge")
+                if merge is not None and attribute(merge, "val") != "restart" and grid.rows:
+                    text = text or "".join(grid.rows[-1][column : column + 1])
+                grid.merge(len(grid.rows), column, 1, span)
+                texts += [text, *[""] * (span - 1)]
+            grid.rows.append(texts)
+        yield from table_blocks(grid)
+
+    def _inherited(self, style: str, *path: str) -> str:
+        seen = set()
+        while style in self._styles and style not in seen:
+            if value := setting(self._styles[style], *path):
+                return value
+            seen.add(style)
+            style = setting(self._styles[style], "basedOn")
+        return ""
+
+
+def _span(value: str) -> int:
+    return min(int(value), 1000)
+
+
+def _children(parent: Element, name: str) -> Iterator[Element]:
+    """The rows of a table or cells of a row, also where a content control wraps them."""
+    for child in parent:
+        if tag(child) == name:
+            yield child
+        elif tag(child) in ("sdt", "sdtContent", "customXml"):
+            yield from _children(child, name)
+
+
+def _is_bold_line(paragraph: Element, line: str) -> bool:
+    """Many writers never use heading styles, and make a short line bold instead."""
+    if len(line) > _LONGEST_BOLD_HEADING or re.search(r"[.。!！,，;；]$|[:：].", line):
+        return False
+    runs = [run for run in paragraph.iter("{*}r") if (run.findtext("{*}t") or "").strip()]
+    return all(run.find("{*}rPr/{*}b") is not None and setting(run, "rPr", "b") not in _OFF for run in runs)
