@@ -1,0 +1,141 @@
+"""What memory takes and gives. Times are ISO 8601 text in UTC."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+# Whether text drawn from these documents may still be shown: all exist and the user may read them.
+Usable = Callable[[Sequence[str]], bool]
+
+
+def always(_: Sequence[str]) -> bool:
+    return True
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """Something lasting that a user said. It is current while `until` is None."""
+
+    id: str
+    text: str
+    kind: str
+    message_id: str | None
+    since: str
+    until: str | None = None
+    replaced_by: str | None = None
+    session: str | None = None
+    speaker: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    id: str
+    session: str
+    role: str
+    name: str | None
+    content: str
+    at: str
+    documents: tuple[str, ...] = ()
+    details: Mapping[str, Any] = field(default_factory=dict, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class NewMessage:
+    """A message of a conversation held elsewhere."""
+
+    role: str
+    content: str
+    id: str | None = None
+    name: str | None = None
+    at: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    id: str
+    title: str
+    messages: int
+    created_at: str
+    updated_at: str
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    session: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Recall:
+    facts: tuple[Fact, ...] = ()
+    messages: tuple[Message, ...] = ()
+    summaries: tuple[Summary, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    summary: str = ""
+    messages: tuple[Message, ...] = ()
+    profile: tuple[Fact, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    """What a message changed. `settled` says that it asks nothing more.
+
+    When `private` is set, the message held a secret or named something to forget. Memory stored neither,
+    and the turn's trace must not keep its text.
+    """
+
+    message_id: str
+    remembered: tuple[Fact, ...] = ()
+    replaced: tuple[Fact, ...] = ()
+    forgotten: tuple[Fact, ...] = ()
+    notice: str = ""
+    settled: bool = False
+    private: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Remembered:
+    """An answer from memory alone."""
+
+    text: str
+    facts: tuple[Fact, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    """`skipped` messages were already stored, empty, or from a system or a tool."""
+
+    stored: int
+    skipped: int
+    remembered: tuple[Fact, ...] = ()
+    replaced: tuple[Fact, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class FactPage:
+    facts: tuple[Fact, ...]
+    next: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SessionPage:
+    sessions: tuple[Session, ...]
+    next: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class MessagePage:
+    messages: tuple[Message, ...]
+    next: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    """All of a user's memory, oldest first. Summaries and vectors are made again from it."""
+
+    facts: tuple[Fact, ...]
+    messages: tuple[Message, ...]
+    format: int = 1
