@@ -16,6 +16,7 @@ _EXTENSIONS = {
     "records": "json jsonl ndjson",
     "notebook": "ipynb",
     "archive": "zip",
+    "image": "png jpg jpeg tif tiff bmp webp gif",
     "markdown": "md markdown mdown mkd mdx rmd qmd",
     "text": "txt text rst adoc asciidoc org",
     "code": (

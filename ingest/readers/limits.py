@@ -10,5 +10,5 @@ MAX_MEMBERS = 20_000
 MAX_NESTING = 5
 # A sheet's used range, blanks included: one stray cell in the far corner makes it billions.
 MAX_SHEET_CELLS = 50_000_000
-MAX_IMAGE_PIXELS = 150_000_000
+MAX_IMAGE_PIXELS = 80_000_000
 MAX_CONVERSION_SECONDS = 300

@@ -10,7 +10,7 @@ _JUNK_TITLE = re.compile(
     r"""^(?:microsoft\ (?:word|powerpoint|excel)\b.*
         |(?:untitled|no\ title|unknown|title|none|null|document|word\ document|workbook|book|sheet|slide
             |(?:powerpoint\ )?presentation|powerpoint|(?:powerpoint\ )?演示文稿
-            |幻灯片|无标题|未命名|文档|工作簿)
+            |anonymous|unspecified|page|幻灯片|无标题|未命名|文档|工作簿)
          (?:\ document|\ presentation)?[\ _-]*\d*
         |.*\.(?:docx?|pptx?|xlsx?|pdf|rtf|txt|dvi|tex|indd|qxd|qxp|e?ps|html?|odt|wps|tmp|fm|cdr)
         |(?:file:|https?:|[a-z]:\\).*
@@ -59,7 +59,7 @@ _TITLE_REACH = 3
 
 def clean_title(title: str) -> str:
     title = " ".join(title.split())
-    return "" if len(title) > _LONGEST_TITLE or _JUNK_TITLE.match(title) else title
+    return "" if len(title) > _LONGEST_TITLE or _JUNK_TITLE.match(title.strip("()")) else title
 
 
 def clean_authors(fields: Iterable[str]) -> tuple[str, ...]:
@@ -70,7 +70,7 @@ def clean_authors(fields: Iterable[str]) -> tuple[str, ...]:
             pieces = [piece.strip() for piece in part.split(",") if piece.strip()]
             # "Smith, Jo" is one person; "Jo Smith, Al Chen" are two.
             names += pieces if all(" " in piece for piece in pieces) else [part.strip(" ,")]
-    return tuple(dict.fromkeys(name for name in names if not _JUNK_AUTHOR.match(name)))
+    return tuple(dict.fromkeys(name for name in names if not _JUNK_AUTHOR.match(name.strip("()"))))
 
 
 def clean_date(text: str) -> str:

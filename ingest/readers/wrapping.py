@@ -26,6 +26,15 @@ _NARROWEST = 28
 _FULL = 0.75
 
 
+def starts_item(line: str) -> bool:
+    """Whether the line opens with a bullet, a number, a time stamp or a label."""
+    return _ITEM.match(line) is not None
+
+
+def ends_sentence(line: str) -> bool:
+    return _ENDED.search(line.rstrip()[-6:]) is not None
+
+
 def paragraphs(lines: Sequence[str]) -> list[str]:
     """Group a run of non-blank lines into paragraphs, each the source's own text."""
     if len(lines) == 1:
@@ -42,11 +51,11 @@ def paragraphs(lines: Sequence[str]) -> list[str]:
 def _continuations(lines: Sequence[str]) -> list[bool]:
     widths = [_width(line.rstrip()) for line in lines]
     full = max(_NARROWEST, _FULL * max(widths))
-    ended = [_ENDED.search(line.rstrip()[-6:]) is not None for line in lines]
+    ended = [ends_sentence(line) for line in lines]
     mid_sentence, at_sentence_end = [], []
     for index, (line, following) in enumerate(pairwise(lines)):
         may = not (
-            _ITEM.match(following)
+            starts_item(following)
             or (_SETTING.match(line) and _SETTING.match(following))
             or _COLUMNS.search(following)
         )

@@ -1,0 +1,74 @@
+"""Lines of text from a picture of a page, by RapidOCR. Its models are in its package: nothing is fetched."""
+
+from functools import cache
+from statistics import median
+from typing import TYPE_CHECKING, Any
+
+from wellread.ingest.readers import heartbeat
+from wellread.ingest.readers.pdf.lines import Line, Style, joined_fragments
+from wellread.ingest.readers.pdf.order import in_columns
+from wellread.ingest.readers.pdf.words import mended
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+# In pixels: about 170 dpi for A4, and the most that RapidOCR takes before it shrinks a picture itself.
+LONGEST_SIDE = 2000
+# Upright print scores about 0.99, and print upside down under 0.8.
+_CONFIDENT = 0.9
+_FAINTEST = 0.5
+
+# A piece of text with the recogniser's confidence in it.
+_Piece = tuple[Line, float]
+
+
+@cache
+def _engine() -> Any:
+    from rapidocr import RapidOCR
+
+    # Its own classifier turns single lines, and turns upright ones by mistake. Whole pages are turned here.
+    return RapidOCR(
+        params={"Global.use_cls": False, "Global.text_score": 0.0, "Global.log_level": "critical"}
+    )
+
+
+def recognise(image: "Image", scale: float = 1) -> list[Line]:
+    """The lines in reading order, whichever way up the picture is. `scale` is its pixels to a point."""
+    image = image.convert("RGB")
+    pieces = _pieces(image, scale)
+    if (
+        sum((line.height > 1.5 * (line.right - line.left)) * len(line.text) for line, _ in pieces)
+        > _length(pieces) / 2
+    ):
+        # RapidOCR reads a tall box as if turned to the left, so its confidence tells which way is up.
+        image = image.rotate(90 if _confidence(pieces) >= _CONFIDENT else -90, expand=True)
+        pieces = _pieces(image, scale)
+    if pieces and _confidence(pieces) < _CONFIDENT:
+        pieces = max(pieces, _pieces(image.rotate(180), scale), key=_confidence)
+    lines = [line for line, score in pieces if score >= _FAINTEST]
+    usual = median(line.height for line in lines) if lines else 0
+    for line in lines:
+        # A box's height varies with its letters, so only a clear difference is a difference in size.
+        line.style = Style(round(line.height if line.height > 1.5 * usual else usual), False)
+    return joined_fragments(in_columns(lines))
+
+
+def _pieces(image: "Image", scale: float) -> list[_Piece]:
+    result = _engine()(image)
+    heartbeat.beat()
+    if not getattr(result, "txts", None):
+        return []
+    pieces = []
+    for corners, source, score in zip(result.boxes / scale, result.txts, result.scores, strict=True):
+        (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
+        if text := mended(source.strip()):
+            pieces.append((Line(text, left, -top, right, -bottom, max(bottom - top, 1)), float(score)))
+    return pieces
+
+
+def _length(pieces: list[_Piece]) -> int:
+    return sum(len(line.text) for line, _ in pieces)
+
+
+def _confidence(pieces: list[_Piece]) -> float:
+    return sum(len(line.text) * score for line, score in pieces) / max(_length(pieces), 1)

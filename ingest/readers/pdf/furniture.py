@@ -1,0 +1,115 @@
+"""Drops running headers, footers and page numbers, and nothing that only resembles them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+
+from wellread.ingest.readers.pdf.lines import Line, Style
+from wellread.ingest.readers.pdf.tables import is_row
+
+_PAGE_NUMBER = re.compile(
+    r"[-–—\[( ]*(?:(?:page|p\.|第) ?)?(?:[A-Z]{1,3}-)?(\d{1,4}|[ivx]{1,6})(?: ?页)?"
+    r"(?:[ ,，]*(?:of|/|/? ?共) ?\d+(?: ?页)?)?[-–—\]). ]*",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(r"(?<![\d.,])\d{1,4}(?![\d,]|\.\d)")
+# How many lines deep a header or footer may be.
+_DEPTH = 3
+_LONGEST = 200
+
+
+@dataclass(frozen=True, slots=True)
+class _Edge:
+    """The lines at the top or bottom of one page, outermost first, with what each could be known by."""
+
+    page: int
+    at_top: bool
+    lines: list[Line]
+    keys: list[list[str]]
+
+
+def strip_furniture(pages: Sequence[list[Line]], body: Style) -> str:
+    """Remove it from `pages`. Returns the header that runs through the whole document, if one does."""
+    edges = [edge for number, lines in enumerate(pages, 1) if lines for edge in _edges(number, lines)]
+    seen: dict[tuple[bool, str], list[int]] = defaultdict(list)
+    for edge in edges:
+        for key in {key for keys in edge.keys for key in keys}:
+            seen[edge.at_top, key].append(edge.page)
+    needed = 2 if len(pages) <= 3 else 3
+    running_title = ""
+    for edge in edges:
+        runs = [max((seen[edge.at_top, key] for key in keys), key=len, default=[]) for keys in edge.keys]
+        depth = 0
+        for at, (line, run) in enumerate(zip(edge.lines, runs, strict=False)):
+            repeats = len(run) >= needed and _is_dense(run, edge.page)
+            number = _PAGE_NUMBER.fullmatch(line.text)
+            if number and (repeats or (at == 0 and _is_page_number(number[1], edge))):
+                depth = at + 1
+            elif not repeats or (line.style and line.style.size > 1.25 * body.size):
+                break
+            elif _stands_apart(edge.lines[at:]):
+                depth = at + 1
+        for line, run in zip(edge.lines[:depth], runs, strict=False):
+            worded = edge.at_top and not _PAGE_NUMBER.fullmatch(line.text)
+            if worded and len(run) > len(pages) / 2:
+                running_title = running_title or line.text
+            # The title of a section of several pages is repeated on each, and is a real heading on the first.
+            if not (worded and line.style and line.style.bold and _opens(run, edge.page, len(pages))):
+                pages[edge.page - 1][:] = [kept for kept in pages[edge.page - 1] if kept is not line]
+    return running_title
+
+
+def _edges(page: int, lines: list[Line]) -> list[_Edge]:
+    by_height = sorted(lines, key=attrgetter("top"))
+    ends = ((True, by_height[: -_DEPTH - 3 : -1]), (False, by_height[: _DEPTH + 2]))
+    return [_Edge(page, at_top, end, [_keys(line, page) for line in end[:_DEPTH]]) for at_top, end in ends]
+
+
+def _keys(line: Line, page: int) -> list[str]:
+    """The text, and the text with each number in turn taken as the page's: no other number may change."""
+    text = line.text
+    if len(text) > _LONGEST:
+        return []
+    numbers = list(_NUMBER.finditer(text))
+    outer = numbers[:2] + numbers[2:][-2:]
+    return [text, *(f"{text[: it.start()]}<{int(it[0]) - page}>{text[it.end() :]}" for it in outer)]
+
+
+def _is_dense(run: list[int], page: int) -> bool:
+    """Whether it is on a neighbouring page too, or on the next of the same hand."""
+    return any(page + step in run for step in (-1, 1, -2, 2))
+
+
+def _opens(run: list[int], page: int, page_count: int) -> bool:
+    return page - 1 not in run and page - 2 not in run and len(run) < 0.8 * page_count
+
+
+def _is_page_number(number: str, edge: _Edge) -> bool:
+    if len(edge.lines) < 2:
+        return False
+    line, inner = edge.lines[:2]
+    plausible = number.isdecimal() and (int(number) == edge.page or (not edge.at_top and int(number) < 1000))
+    return (plausible or number.islower()) and _gap(line, inner) > 0.5 * line.height
+
+
+def _stands_apart(lines: list[Line]) -> bool:
+    """Whether the first line is set off from the rest. A table's repeated header is not."""
+    if len(lines) < 2:
+        return False
+    gap, height = _gap(lines[0], lines[1]), lines[0].height
+    inner_gap = _gap(lines[1], lines[2]) if len(lines) > 2 else 0
+    if is_row(lines[1]):
+        return gap > 1.3 * inner_gap + height or (
+            gap > height / 2 and not is_row(lines[0]) and not _is_bold(lines[0])
+        )
+    return gap > min(inner_gap + 0.3 * height, height)
+
+
+def _is_bold(line: Line) -> bool:
+    return line.style is not None and line.style.bold
+
+
+def _gap(one: Line, other: Line) -> float:
+    return max(one.bottom - other.top, other.bottom - one.top)

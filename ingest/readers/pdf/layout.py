@@ -1,0 +1,171 @@
+"""Pages of lines to headings, paragraphs and tables."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeGuard
+
+from wellread.ingest.blocks import Block, Paragraph, Table
+from wellread.ingest.readers.pdf.headings import Bookmark, Headings, locate
+from wellread.ingest.readers.pdf.lines import Line, Style
+from wellread.ingest.readers.pdf.tables import Found, find_tables
+from wellread.ingest.readers.pdf.words import unwrapped
+from wellread.ingest.readers.wrapping import ends_sentence, starts_item
+
+_TABLE_TITLE = re.compile(r"[(（]|(?:Table|TABLE|表) ?[\dA-Z]|单位|[Ii]n (?:thousands|millions|billions)")
+_LONGEST_CAPTION = 250
+
+
+def body_style(pages: Sequence[list[Line]]) -> Style:
+    """The style of most of the running text."""
+    weights: Counter[Style] = Counter()
+    for lines in pages[:: len(pages) // 40 + 1]:
+        for line in lines:
+            if line.style:
+                # Rows of figures are often set smaller, and may outnumber the prose.
+                weights[line.style] += 1 if line.text[-1] in "0123456789)%" else len(line.text) ** 2
+    return max(weights, key=weights.__getitem__, default=Style(10, False))
+
+
+def lay_out(pages: Sequence[list[Line]], body: Style, outline: Mapping[int, list[Bookmark]]) -> list[Block]:
+    headings = Headings(body)
+    blocks: list[Block] = []
+    for number, lines in enumerate(pages, 1):
+        found = _Page(number, lines, headings, body).blocks(outline.get(number, ())) if lines else []
+        if found and blocks:
+            found[0] = _continued(found[0], blocks[-1])
+        blocks += found
+    return blocks
+
+
+def _continued(block: Block, before: Block) -> Block:
+    """A table that runs over the page keeps its column names."""
+    if isinstance(block, Table) and isinstance(before, Table) and not block.header:
+        return replace(block, header=before.header, caption=block.caption or before.caption)
+    return block
+
+
+@dataclass(slots=True)
+class _Page:
+    number: int
+    lines: list[Line]
+    headings: Headings
+    body: Style
+
+    def blocks(self, bookmarks: Sequence[Bookmark]) -> list[Block]:
+        blocks: list[Block] = []
+        done = 0
+        for start, end, bookmark in locate(bookmarks, self.lines):
+            blocks += self._section(self.lines[done:start])
+            blocks.append(
+                self.headings.from_outline(bookmark, self.lines[max(done, start) : end], self.number)
+            )
+            done = max(done, end)
+        return blocks + self._section(self.lines[done:])
+
+    def _section(self, lines: list[Line]) -> list[Block]:
+        blocks: list[Block] = []
+        done = 0
+        for table in find_tables(lines, self.body.size):
+            before = self._flow(lines[done : table.start])
+            caption: list[str] = []
+            while before and len(caption) < 3 and _is_caption(last := before[-1]):
+                caption.insert(0, last.text)
+                before.pop()
+            blocks += [*before, self._table(lines, table, "\n".join(caption))]
+            done = table.end
+        return blocks + self._flow(lines[done:])
+
+    def _table(self, lines: list[Line], table: Found, caption: str) -> Table:
+        header = " ".join([line.text for line in lines[table.start : table.body]])
+        rows: list[str] = []
+        previous = None
+        for line in lines[table.body : table.end]:
+            # A label too long for its column goes on in lower case, and its figures may be drawn after it.
+            wraps = previous and previous.text[-1] not in "0123456789%—" and line.text[0].islower()
+            if previous and (wraps or line.bottom > previous.top - previous.height / 2):
+                rows[-1] += f" {line.text}"
+            else:
+                rows.append(line.text)
+            previous = line
+        return Table((header,) if header else (), tuple([(row,) for row in rows]), caption, self.number)
+
+    def _flow(self, lines: list[Line]) -> list[Block]:
+        blocks: list[Block] = []
+        at, count = 0, len(lines)
+        while at < count:
+            end = self.headings.extent(lines, at, count)
+            if end > at:
+                blocks.append(
+                    self.headings.from_typography(lines[at:end], self._is_centred(lines[at]), self.number)
+                )
+            else:
+                end = _paragraph_end(lines, at)
+                blocks.append(Paragraph(unwrapped([line.text for line in lines[at:end]]), self.number))
+            at = end
+        return blocks
+
+    def _is_centred(self, line: Line) -> bool:
+        left, right = min([it.left for it in self.lines]), max([it.right for it in self.lines])
+        return line.left > left + 2 * line.height and abs(line.centre - (left + right) / 2) < 2 * line.height
+
+
+def _is_caption(block: Block) -> TypeGuard[Paragraph]:
+    if not isinstance(block, Paragraph):
+        return False
+    if _TABLE_TITLE.match(block.text):
+        return len(block.text) < _LONGEST_CAPTION and not (block.text[0] == "(" and block.text[-1] == ".")
+    return len(block.text) < 60 and not ends_sentence(block.text)
+
+
+def _paragraph_end(lines: list[Line], start: int) -> int:
+    line = lines[start]
+    # The margin, and the space between lines, as far as this paragraph has shown them.
+    margin, leading = line.right, None
+    for at in range(start + 1, len(lines)):
+        following = lines[at]
+        gap, height = line.bottom - following.top, following.height
+        margin = max(margin, following.right)
+        if (
+            following.text[0].islower()
+            and line.text[-1] not in ".:"
+            and following.text[1:2] not in (".", ")")
+        ):
+            # Mid-sentence, even at the top of the next column.
+            if gap > 2.5 * height or (len(line.text) < 25 and margin - line.right > 8 * height):
+                return at
+            if gap < -2 * height:
+                margin, gap = following.right, leading or 0
+        elif not _runs_on(line, following, margin, leading):
+            return at
+        line, leading = following, gap
+    return len(lines)
+
+
+def _runs_on(line: Line, following: Line, margin: float, leading: float | None) -> bool:
+    """Whether `following` goes on with the paragraph, though nothing in its wording says so."""
+    gap, height = line.bottom - following.top, following.height
+    if gap < -height or gap > (1.2 * height if leading is None else leading + 0.3 * height):
+        return False
+    if line.text[-1] in ",，、" and not starts_item(following.text):
+        return True
+    if line.style and following.style and abs(line.style.size - following.style.size) > 1:
+        return False
+    # A line that stops short, with room for the next word, was ended on purpose.
+    word = following.text.find(" ") if following.text[0] < "\u2e80" else 3
+    room = 0.55 * height * (word if word > 0 else len(following.text)) + height
+    if margin - line.right > room or margin - min(line.left, following.left) < 12 * height:
+        return False
+    ended = ends_sentence(line.text)
+    if ended and following.style and following.style.bold and not (line.style and line.style.bold):
+        return False
+    if ended and ((gap > 0.5 * height and leading is None) or following.left > line.left + 0.8 * height):
+        return False
+    # One whole sentence to a line is a list, unless the paragraph has already wrapped.
+    return not (ended and leading is None and len(line.text) < 70) and not _starts_item(following.text, ended)
+
+
+def _starts_item(text: str, after_sentence: bool) -> bool:
+    # Mid-sentence, "2018. The" and "(a) the" at a line's start are more often chance than a list.
+    return text[0] in "•●▪◦■" or ((after_sentence or not text[0].isdigit()) and starts_item(text))

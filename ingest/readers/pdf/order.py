@@ -1,0 +1,84 @@
+"""Reading order. The order in which a page is drawn is usually right, so only clear faults are mended."""
+
+import re
+from collections import Counter
+from itertools import groupby
+from statistics import median
+
+from wellread.ingest.readers.pdf.lines import Line
+
+_DIGITS = re.compile(r"\d")
+_FEWEST_COLUMN_LINES = 4
+# A page in more pieces than this is a chart or a form, with no order to find.
+_MOST_RUNS = 24
+
+
+def is_prose(text: str) -> bool:
+    return (text.count(" ") >= 3 or len(text.encode()) > 2 * len(text) > 16) and (
+        len(_DIGITS.findall(text)) < len(text) / 8
+    )
+
+
+def top_down(lines: list[Line]) -> list[Line]:
+    """Move what was drawn late, such as a title or the left column, to where a reader meets it."""
+    starts = [
+        at for at in range(1, len(lines)) if lines[at].bottom > lines[at - 1].top + 2 * lines[at].height
+    ]
+    if not starts or len(starts) > _MOST_RUNS:
+        return lines
+    ordered = lines[: starts[0]]
+    for start, end in zip(starts, (*starts[1:], len(lines)), strict=True):
+        run = lines[start:end]
+        place = _place(run, ordered) if any(len(line.text) > 3 for line in run) else len(ordered)
+        ordered[place:place] = run
+    return ordered
+
+
+def _place(run: list[Line], ordered: list[Line]) -> int:
+    left, right = min([line.left for line in run]), max([line.right for line in run])
+    top, bottom = run[0].top, min([line.bottom for line in run]) + run[-1].height / 2
+    column = len(run) >= _FEWEST_COLUMN_LINES and is_prose(run[len(run) // 2].text)
+    place = len(ordered)
+    # From the end, since the run cannot go before anything that stands above it or to its left.
+    for at in range(len(ordered) - 1, -1, -1):
+        line = ordered[at]
+        if line.left >= right:
+            if column and bottom < line.top and line.bottom < top:
+                place = at
+        elif line.top <= bottom:
+            if line.right > left:
+                place = at
+        else:
+            break
+    return place
+
+
+def in_columns(pieces: list[Line]) -> list[Line]:
+    """Reorder pieces that run row by row across columns of prose. A table's cells stay in their rows."""
+    starts = Counter(round(piece.left / 4) * 4 for piece in pieces if is_prose(piece.text))
+    for edge in sorted(start for start, count in starts.items() if count >= _FEWEST_COLUMN_LINES)[1:]:
+        gutter = edge - 4
+        ordered: list[Line] = []
+        found = False
+        for band in _bands(pieces, gutter):
+            left, right = [it for it in band if it.left < gutter], [it for it in band if it.left >= gutter]
+            if _is_column(left) and _is_column(right) and 0.6 < _width(left) / _width(right) < 1.6:
+                band, found = left + in_columns(right), True
+            ordered += band
+        if found:
+            return ordered
+    return pieces
+
+
+def _bands(pieces: list[Line], gutter: float) -> list[list[Line]]:
+    """Whatever crosses the gutter, such as a title, ends one band of columns and starts the next."""
+    return [list(band) for _, band in groupby(pieces, lambda piece: piece.left < gutter < piece.right)]
+
+
+def _width(pieces: list[Line]) -> float:
+    return max(median(piece.right - piece.left for piece in pieces), 1)
+
+
+def _is_column(pieces: list[Line]) -> bool:
+    running = sum(is_prose(piece.text) and piece.text[-1] not in ".?。？" for piece in pieces)
+    return len(pieces) >= _FEWEST_COLUMN_LINES and running > 0.4 * len(pieces)

@@ -1,0 +1,128 @@
+"""Finds tables among a page's lines. A row stays one cell: telling cells apart costs a call a word."""
+
+import re
+from dataclasses import dataclass
+
+from wellread.ingest.readers.pdf.lines import Line
+
+_NUMBER = r"(?:[$€£¥] ?)?[-−+(]?[$€£¥]?\.?\d(?:[\d,.]*\d)? ?[%x]?\)?%?|[—–]|N/?[AM]"
+_TWO_NUMBERS = re.compile(rf"(?:^| )(?:{_NUMBER}) (?:\$ )?(?:{_NUMBER})$")
+_LAST_NUMBER = re.compile(rf"(?:^| )(?!(?:19|20)\d\d$|\(\d\)$)(?:{_NUMBER})$")
+_AMOUNT = re.compile(r"\d[,.]\d|[$€£¥] ?\d\d|\d \d\d?\d? |[—–] [—–]")
+_YEARS = re.compile(r"\b(?:19|20)\d\d\b.*\b(?:19|20)\d\d\b")
+_MARKED = re.compile(r"(?:[•●▪◦·*]|\(\w{1,3}\)) ")
+_ROW_ENDS = frozenset("0123456789)%—–AMx")
+_SENTENCE_ENDS = (".", "。")
+# Lines with no figures that may stand between two rows: section labels and wrapped labels or cells.
+_MOST_LABELS = 4
+_MOST_HEADER_LINES = 40
+_MOST_HEADER_ROWS = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """Positions in the page's lines: the header is [start, body), and the rows are [body, end)."""
+
+    start: int
+    body: int
+    end: int
+
+
+def is_row(line: Line) -> bool:
+    """Whether the line is too wide for its letters, so has gaps in it, or ends in figures."""
+    text = line.text
+    room = (line.right - line.left) / line.height - 2
+    if room > 0.68 * len(text):
+        # Wide characters take three bytes.
+        return room > 0.68 * len(text) + 0.22 * (len(text.encode()) - len(text)) and not _MARKED.match(text)
+    return text[-1] in _ROW_ENDS and _TWO_NUMBERS.search(text, max(0, len(text) - 36)) is not None
+
+
+def find_tables(lines: list[Line], body_size: float) -> list[Found]:
+    runs: list[list[int]] = []
+    for at in [at for at, line in enumerate(lines) if is_row(line)]:
+        if runs and _continues(lines, runs[-1], at, body_size):
+            runs[-1].append(at)
+        else:
+            runs.append([at])
+    tables: list[Found] = []
+    for run in runs:
+        if table := _table(lines, run, tables[-1].end if tables else 0):
+            tables.append(table)
+    return tables
+
+
+def _has_figures(text: str) -> bool:
+    return bool(_AMOUNT.search(text) or _LAST_NUMBER.search(text, max(0, len(text) - 20)))
+
+
+def _continues(lines: list[Line], run: list[int], at: int, body_size: float) -> bool:
+    last, row = lines[run[-1]], lines[at]
+    if at - run[-1] > 1:
+        between = lines[run[-1] + 1 : at]
+        # Wrapped cells stand to the right of the table's first column, and may be many.
+        labels = [line for line in between if line.left < min(last.left, row.left) + 4 * row.height]
+        if len(labels) > _MOST_LABELS or len(between) > _MOST_HEADER_LINES:
+            return False
+        if any(it.text.endswith(_SENTENCE_ENDS) and len(it.text) > 40 for it in labels):
+            return False
+        if any(it.style and it.style.size > 1.15 * body_size for it in labels):
+            return False
+    if lines[at - 1].bottom - row.top > 4 * row.height or row.bottom > last.top + 4 * row.height:
+        return False
+    # Column names after figures start the next table.
+    names_columns = at - run[-1] > 1 or last.bottom - row.top > row.height
+    if names_columns and not _has_figures(row.text) and _has_figures(last.text):
+        return not (
+            _YEARS.search(row.text)
+            or (row.style and row.style.bold)
+            or last.bottom - row.top > 2 * row.height
+        )
+    return True
+
+
+def _table(lines: list[Line], run: list[int], floor: int) -> Found | None:
+    first = next((at for at in run[: _MOST_HEADER_ROWS + 1] if _has_figures(lines[at].text)), None)
+    if first is None:
+        return Found(run[0], run[0] + 1, run[-1] + 1) if len(run) > 2 else None
+    left, right = min([lines[at].left for at in run]), max([lines[at].right for at in run])
+
+    def names_columns(at: int) -> bool:
+        line = lines[at]
+        if at in run:
+            return True
+        if (
+            not lines[first].bottom < line.top < lines[first].top + 14 * lines[first].height
+            or line.left > right
+        ):
+            return False
+        return is_row(line) or (
+            line.centre > left + 0.56 * (right - left) and line.left > left + 4 * line.height
+        )
+
+    # Up from the first figures: past any section labels, then through the column names.
+    body = first
+    while (
+        body > floor
+        and first - body < _MOST_LABELS
+        and not names_columns(body - 1)
+        and _is_label(lines[body - 1])
+    ):
+        body -= 1
+    start = body
+    while start > floor and body - start < _MOST_HEADER_LINES:
+        if names_columns(start - 1) or start > run[0]:
+            start -= 1
+        elif start - 1 > floor and _is_label(lines[start - 1]) and start < body and names_columns(start - 2):
+            # The name of the first column, among the names of the others.
+            start -= 2
+        else:
+            break
+    if start == body:
+        return Found(first, first, run[-1] + 1) if len(run) > 1 else None
+    # A line of units under the column names belongs with them.
+    return Found(start, body + (body < first and lines[body].text[0] in "(（"), run[-1] + 1)
+
+
+def _is_label(line: Line) -> bool:
+    return len(line.text) < 100 and not line.text.endswith(_SENTENCE_ENDS)
