@@ -49,7 +49,7 @@ def recognise(image: "Image", scale: float = 1) -> list[Line]:
     usual = median(line.height for line in lines) if lines else 0
     for line in lines:
         # A box's height varies with its letters, so only a clear difference is a difference in size.
-        line.style = Style(round(line.height if line.height > 1.5 * usual else usual), False)
+        line.style = Style(round(line.height if line.height > 1.5 * usual else usual))
     return joined_fragments(in_columns(lines))
 
 

@@ -129,7 +129,7 @@ def _outline(pdf: pdfium.PdfDocument) -> dict[int, list[Bookmark]]:
 
 def _properties(pdf: pdfium.PdfDocument) -> dict[str, str]:
     properties = {}
-    for key in ("Title", "Author", "CreationDate"):
+    for key in ("Title", "Author", "CreationDate", "Creator", "Producer"):
         with suppress(UnicodeError):
             properties[key] = mended(pdf.get_metadata_value(key))
     return properties

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from wellread.ingest.blocks import Block, Parsed
 from wellread.ingest.readers.metadata import clean_authors, clean_date, clean_title
@@ -18,8 +19,10 @@ _NAME = re.compile(
     r"(?:(?:[^\W\da-z_][\w'’.-]*|van|von|de[nlr]?|d[ai]) ){1,3}[^\W\da-z_][\w'’-]+|[一-鿿]{2,4}"
 )
 _BYLINE = re.compile(r"(?:(?:[Ww]ritten |[Pp]repared )?[Bb]y:? |Authors?: |作者[:：] ?)(.{2,100})")
-_MARKS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|[\d*∗†‡§¶⋆]+|\band\b|[&·，、;]")
+_MARKS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|[\d*∗†‡§¶⋆˘¸]+|\band\b|[&·，、;]")
 _WORDS = re.compile(r"[^\W_]+")
+_ARXIV = "arXiv:"
+_SECTION = re.compile(r"\d\d?(?:\.\d+)*\.? ")
 _LARGER = 1.15
 _LONGEST_DATE_LINE = 80
 _MOST_AUTHOR_LINES = 16
@@ -39,7 +42,7 @@ def described(
     return Parsed(
         blocks=tuple(blocks),
         title=stated if agrees else printed or stated or clean_title(running_title),
-        authors=_authors(lines[end:]) or clean_authors([properties.get("Author", "")]),
+        authors=_authors(lines[end:]) or _stated_authors(properties),
         date=_date(lines) or clean_date(properties.get("CreationDate", "")),
     )
 
@@ -48,12 +51,14 @@ def _largest(lines: list[Line], body: Style) -> tuple[int, int]:
     """The span of the first run of lines in the page's largest type, if that is larger than the text's."""
     sizes = [
         # arXiv's stamp down the margin is larger than most titles.
-        line.style.size if line.style and len(line.text) > 3 and not line.text.startswith("arXiv:") else 0
+        line.style.size if line.style and len(line.text) > 3 and not line.text.startswith(_ARXIV) else 0
         for line in lines
     ]
     if not sizes or max(sizes) < _LARGER * body.size:
         return 0, 0
     start = end = sizes.index(max(sizes))
+    if _SECTION.match(lines[start].text):
+        return 0, 0
     while end < min(len(lines), start + 4) and sizes[end] == sizes[start]:
         end += 1
     return start, end
@@ -65,7 +70,9 @@ def _authors(lines: list[Line]) -> tuple[str, ...]:
     bylines = [found[1] for text in texts[:4] if (found := _BYLINE.fullmatch(text))]
     abstract = next((at for at, text in enumerate(texts) if _ABSTRACT.match(text)), 0)
     names: list[str] = []
-    for text in bylines or texts[: min(abstract, _MOST_AUTHOR_LINES)]:
+    # A list of names may wrap in the middle of one, leaving a surname and its mark to start the next line.
+    above = re.sub(r"(?<=[a-z])\n(?=[A-Z][\w-]+ ?[\d*∗†‡]*,)", " ", "\n".join(texts[:abstract]))
+    for text in bylines or above.splitlines()[:_MOST_AUTHOR_LINES]:
         if _AFFILIATION.search(text) or "-" in clean_date(text):
             continue
         parts = [part.strip() for part in _MARKS.sub(",", text).split(",") if part.strip()]
@@ -75,6 +82,13 @@ def _authors(lines: list[Line]) -> tuple[str, ...]:
         if len(found_names) > len(parts) / 2:
             names += found_names
     return clean_authors(names)
+
+
+def _stated_authors(properties: Mapping[str, str]) -> tuple[str, ...]:
+    author = properties.get("Author", "")
+    # Conversion services sign their own name.
+    tools = f"{properties.get('Creator', '')} {properties.get('Producer', '')}".split()
+    return () if author.partition(" ")[0] in tools else clean_authors([author])
 
 
 def _spaced_names(text: str) -> list[str]:
@@ -88,11 +102,11 @@ def _spaced_names(text: str) -> list[str]:
 
 def _date(lines: list[Line]) -> str:
     """The first date that has a short line to itself. A file's own date is often only when it was printed."""
-    for at, line in enumerate(lines):
-        text = line.text.rpartition("]")[2] if line.text.startswith("arXiv:") else line.text
-        in_sentence = (
-            text[:1].islower() or text.endswith(".") or lines[min(at + 1, len(lines) - 1)].text[0].islower()
-        )
-        if len(text) < _LONGEST_DATE_LINE and not in_sentence and "-" in (date := clean_date(text)):
-            return date
-    return ""
+    texts = [line.text for line in lines]
+    candidates = [text.rpartition("]")[2] for text in texts if text.startswith(_ARXIV)] + [
+        text
+        for text, following in pairwise((*texts, "."))
+        if len(text) < _LONGEST_DATE_LINE
+        and not (text[0].islower() or text[-1] == "." or following[0].islower())
+    ]
+    return next((date for date in map(clean_date, candidates) if "-" in date), "")

@@ -19,6 +19,9 @@ _NUMBER = re.compile(r"(?<![\d.,])\d{1,4}(?![\d,]|\.\d)")
 _DEPTH = 3
 _LONGEST = 200
 
+# The pages that a line is on, with its height on each.
+_Run = dict[int, float]
+
 
 @dataclass(frozen=True, slots=True)
 class _Edge:
@@ -33,32 +36,42 @@ class _Edge:
 def strip_furniture(pages: Sequence[list[Line]], body: Style) -> str:
     """Remove it from `pages`. Returns the header that runs through the whole document, if one does."""
     edges = [edge for number, lines in enumerate(pages, 1) if lines for edge in _edges(number, lines)]
-    seen: dict[tuple[bool, str], list[int]] = defaultdict(list)
+    seen: dict[tuple[bool, str], dict[int, float]] = defaultdict(dict)
     for edge in edges:
-        for key in {key for keys in edge.keys for key in keys}:
-            seen[edge.at_top, key].append(edge.page)
-    needed = 2 if len(pages) <= 3 else 3
+        for line, keys in zip(edge.lines, edge.keys, strict=False):
+            for key in keys:
+                seen[edge.at_top, key][edge.page] = line.top
     running_title = ""
     for edge in edges:
-        runs = [max((seen[edge.at_top, key] for key in keys), key=len, default=[]) for keys in edge.keys]
-        depth = 0
-        for at, (line, run) in enumerate(zip(edge.lines, runs, strict=False)):
-            repeats = len(run) >= needed and _is_dense(run, edge.page)
-            number = _PAGE_NUMBER.fullmatch(line.text)
-            if number and (repeats or (at == 0 and _is_page_number(number[1], edge))):
-                depth = at + 1
-            elif not repeats or (line.style and line.style.size > 1.25 * body.size):
-                break
-            elif _stands_apart(edge.lines[at:]):
-                depth = at + 1
+        runs = [max((seen[edge.at_top, key] for key in keys), key=len, default={}) for keys in edge.keys]
+        depth = _depth(edge, runs, 2 if len(pages) <= 3 else 3, body)
         for line, run in zip(edge.lines[:depth], runs, strict=False):
             worded = edge.at_top and not _PAGE_NUMBER.fullmatch(line.text)
             if worded and len(run) > len(pages) / 2:
                 running_title = running_title or line.text
             # The title of a section of several pages is repeated on each, and is a real heading on the first.
-            if not (worded and line.style and line.style.bold and _opens(run, edge.page, len(pages))):
+            if not (worded and _is_bold(line) and _opens(run, edge.page, len(pages))):
                 pages[edge.page - 1][:] = [kept for kept in pages[edge.page - 1] if kept is not line]
     return running_title
+
+
+def _depth(edge: _Edge, runs: list[_Run], fewest_pages: int, body: Style) -> int:
+    """How many of the outermost lines are furniture."""
+    depth = 0
+    for at, (line, run) in enumerate(zip(edge.lines, runs, strict=False)):
+        neighbours = [run[page] for step in (-1, 1, -2, 2) if (page := edge.page + step) in run]
+        repeats = len(run) >= fewest_pages and bool(neighbours)
+        number = _PAGE_NUMBER.fullmatch(line.text)
+        if number and (repeats or (at == 0 and _is_page_number(number[1], edge))):
+            depth = at + 1
+            continue
+        # Pages printed from HTML have their footer wherever the text ends, but then it counts the pages.
+        fixed = any(abs(top - line.top) < line.height for top in neighbours) or len(edge.keys[at]) > 1
+        if not (repeats and fixed) or (line.style and line.style.size > 1.25 * body.size):
+            break
+        if _stands_apart(edge.lines[at:]):
+            depth = at + 1
+    return depth
 
 
 def _edges(page: int, lines: list[Line]) -> list[_Edge]:
@@ -77,12 +90,7 @@ def _keys(line: Line, page: int) -> list[str]:
     return [text, *(f"{text[: it.start()]}<{int(it[0]) - page}>{text[it.end() :]}" for it in outer)]
 
 
-def _is_dense(run: list[int], page: int) -> bool:
-    """Whether it is on a neighbouring page too, or on the next of the same hand."""
-    return any(page + step in run for step in (-1, 1, -2, 2))
-
-
-def _opens(run: list[int], page: int, page_count: int) -> bool:
+def _opens(run: _Run, page: int, page_count: int) -> bool:
     return page - 1 not in run and page - 2 not in run and len(run) < 0.8 * page_count
 
 
@@ -90,8 +98,10 @@ def _is_page_number(number: str, edge: _Edge) -> bool:
     if len(edge.lines) < 2:
         return False
     line, inner = edge.lines[:2]
-    plausible = number.isdecimal() and (int(number) == edge.page or (not edge.at_top and int(number) < 1000))
-    return (plausible or number.islower()) and _gap(line, inner) > 0.5 * line.height
+    gap = _gap(line, inner) / line.height
+    # An extract or a book's body is numbered otherwise than its file, which takes more evidence.
+    elsewhere = not edge.at_top and len(number) < 4 and gap > 2
+    return elsewhere or (number == str(edge.page) and gap > 0.5)
 
 
 def _stands_apart(lines: list[Line]) -> bool:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from wellread.ingest.blocks import Heading
 from wellread.ingest.readers.pdf.lines import Line, Style
+from wellread.ingest.readers.pdf.tables import TABLE_TITLE
 from wellread.ingest.readers.pdf.words import unwrapped
 from wellread.ingest.readers.text import division_level
 
 # Larger is more prominent: size, then being a chapter, centred or in capitals, then depth of numbering, bold.
-Rank = tuple[float, int, int, bool]
+Rank = tuple[float, int, int, int]
 
 _NOT_WORDS = re.compile(r"[\W_]+")
 _WORD = re.compile(r"[^\W\d_]{2}")
@@ -38,7 +39,7 @@ class Bookmark:
 @dataclass(frozen=True, slots=True)
 class _Open:
     page: int
-    rank: Rank = (0, 0, 0, False)
+    rank: Rank = (0, 0, 0, 0)
     # Its depth in the outline; None for a heading known by its typography alone.
     depth: int | None = None
 
@@ -88,7 +89,7 @@ class Headings:
         self._body = body
         self._open: list[_Open] = []
 
-    def extent(self, lines: list[Line], start: int, stop: int) -> int:
+    def extent(self, lines: list[Line], start: int) -> int:
         """The end of the heading that starts at `start`, or `start` if none does."""
         line = lines[start]
         if line.style is None or not self._stands_out(line, line.style):
@@ -97,46 +98,25 @@ class Headings:
             return start
         end = start + 1
         # Titles stacked in one style are one heading, or the last would replace the others at once.
-        while (
-            end < stop
-            and lines[end].style == line.style != self._body
-            and lines[end].text[0] not in _NEVER_FIRST
-        ):
-            if lines[end - 1].bottom - lines[end].top > line.height / 2 and len(lines[end].text) > 90:
-                break
+        while end < len(lines) and line.style != self._body and _stacks(lines[end - 1], lines[end]):
             end += 1
-        for last in (end, *(at for at in range(end - 1, start, -1) if _set_off(lines[at - 1], lines[at]))):
-            text = " ".join([part.text for part in lines[start:last]])
-            longest = _LONGEST_WITH_FULL_STOP if text[-1] in ".。" else _LONGEST
-            runs_on = (
-                last < len(lines)
-                and lines[last].text[0].islower()
-                and not _set_off(*lines[last - 1 : last + 1])
-            )
-            if (
-                last - start <= _MOST_LINES
-                and len(text) <= longest
-                and text[-1] not in ",;，；。"
-                and not runs_on
-            ):
-                return last
-        return start
+        shorter = (at for at in range(end - 1, start, -1) if _set_off(lines[at - 1], lines[at]))
+        return next((last for last in (end, *shorter) if _reads_as_heading(lines, start, last)), start)
 
     def _stands_out(self, line: Line, style: Style) -> bool:
-        if style.size >= _LARGER * self._body.size and len(line.text) < 100:
-            return style.bold or line.text[-1] != "."
-        if style.size < 0.85 * self._body.size:
+        text, body = line.text, self._body
+        if style.size >= _LARGER * body.size and len(text) < 100:
+            return style.bold or text[-1] != "."
+        if style.size < 0.85 * body.size:
             return False
-        if style.bold and not self._body.bold:
+        if style.bold and not body.bold:
             return True
-        text = line.text
-        if len(text) > 60 or text[-1] in ".:":
+        if len(text) > 80 or text[-1] in ".:":
             return False
-        if text[0] in "第C" and division_level(text):
+        if (style.italic and not body.italic) or (text[0] in "第C" and division_level(text)):
             return True
-        return bool(_CHINESE_SECTION.fullmatch(text)) or (
-            text.isupper() and text.replace(" ", "").isalpha() and len(text) > 5
-        )
+        capitals = text.isupper() and len(text) > 5 and text.replace(" ", "").isalpha()
+        return capitals or _CHINESE_SECTION.fullmatch(text) is not None
 
     def from_typography(self, lines: list[Line], centred: bool, page: int) -> Heading:
         rank = _rank(lines[0], centred)
@@ -166,13 +146,36 @@ class Headings:
         return section.rank <= rank or age > (_STALE_CHAPTER_PAGES if chapter else _STALE_PAGES)
 
 
+def _stacks(upper: Line, lower: Line) -> bool:
+    if lower.style != upper.style or lower.text[0] in _NEVER_FIRST or TABLE_TITLE.match(lower.text):
+        return False
+    if _SECTION_NUMBER.match(lower.text) or lower.bottom > upper.top:
+        return False
+    return not (_set_off(upper, lower) and len(lower.text) > 90)
+
+
+def _reads_as_heading(lines: list[Line], start: int, end: int) -> bool:
+    text = " ".join([line.text for line in lines[start:end]])
+    if end - start > _MOST_LINES or len(text) > (_LONGEST_WITH_FULL_STOP if text[-1] == "." else _LONGEST):
+        return False
+    if text[-1] in ",;，；" or "。" in text or ("，" in text and len(text) > 25):
+        return False
+    runs_on = end < len(lines) and lines[end].text[0].islower()
+    return not runs_on or _set_off(lines[end - 1], lines[end])
+
+
 def _set_off(upper: Line, lower: Line) -> bool:
     return upper.bottom - lower.top > upper.height / 2
 
 
 def _rank(line: Line, centred: bool) -> Rank:
-    style = line.style or Style(0, False)
+    style = line.style or Style(0)
     division = division_level(line.text)
     numbered = _SECTION_NUMBER.match(line.text)
     prominence = 5 - division if division else int(centred or line.text.isupper())
-    return round(style.size), prominence, -numbered[1].count(".") if numbered else 0, style.bold
+    return (
+        round(style.size),
+        prominence,
+        -numbered[1].count(".") if numbered else 0,
+        2 * style.bold - style.italic,
+    )

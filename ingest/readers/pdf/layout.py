@@ -9,11 +9,11 @@ from typing import TypeGuard
 from wellread.ingest.blocks import Block, Paragraph, Table
 from wellread.ingest.readers.pdf.headings import Bookmark, Headings, locate
 from wellread.ingest.readers.pdf.lines import Line, Style
-from wellread.ingest.readers.pdf.tables import Found, find_tables
+from wellread.ingest.readers.pdf.tables import TABLE_TITLE, Found, find_tables
 from wellread.ingest.readers.pdf.words import unwrapped
 from wellread.ingest.readers.wrapping import ends_sentence, starts_item
 
-_TABLE_TITLE = re.compile(r"[(（]|(?:Table|TABLE|表) ?[\dA-Z]|单位|[Ii]n (?:thousands|millions|billions)")
+_UNITS = re.compile(r"[(（]|单位|[Ii]n (?:thousands|millions|billions)")
 _LONGEST_CAPTION = 250
 
 
@@ -25,7 +25,7 @@ def body_style(pages: Sequence[list[Line]]) -> Style:
             if line.style:
                 # Rows of figures are often set smaller, and may outnumber the prose.
                 weights[line.style] += 1 if line.text[-1] in "0123456789)%" else len(line.text) ** 2
-    return max(weights, key=weights.__getitem__, default=Style(10, False))
+    return max(weights, key=weights.__getitem__, default=Style(10))
 
 
 def lay_out(pages: Sequence[list[Line]], body: Style, outline: Mapping[int, list[Bookmark]]) -> list[Block]:
@@ -95,7 +95,7 @@ class _Page:
         blocks: list[Block] = []
         at, count = 0, len(lines)
         while at < count:
-            end = self.headings.extent(lines, at, count)
+            end = self.headings.extent(lines, at)
             if end > at:
                 blocks.append(
                     self.headings.from_typography(lines[at:end], self._is_centred(lines[at]), self.number)
@@ -114,7 +114,7 @@ class _Page:
 def _is_caption(block: Block) -> TypeGuard[Paragraph]:
     if not isinstance(block, Paragraph):
         return False
-    if _TABLE_TITLE.match(block.text):
+    if TABLE_TITLE.match(block.text) or _UNITS.match(block.text):
         return len(block.text) < _LONGEST_CAPTION and not (block.text[0] == "(" and block.text[-1] == ".")
     return len(block.text) < 60 and not ends_sentence(block.text)
 
@@ -132,10 +132,15 @@ def _paragraph_end(lines: list[Line], start: int) -> int:
             and line.text[-1] not in ".:"
             and following.text[1:2] not in (".", ")")
         ):
+            if following.bottom > following.top:
+                # Printed up the margin.
+                return at
             # Mid-sentence, even at the top of the next column.
             if gap > 2.5 * height or (len(line.text) < 25 and margin - line.right > 8 * height):
                 return at
             if gap < -2 * height:
+                if following.left < line.left + 4 * height:
+                    return at
                 margin, gap = following.right, leading or 0
         elif not _runs_on(line, following, margin, leading):
             return at
@@ -163,7 +168,9 @@ def _runs_on(line: Line, following: Line, margin: float, leading: float | None) 
     if ended and ((gap > 0.5 * height and leading is None) or following.left > line.left + 0.8 * height):
         return False
     # One whole sentence to a line is a list, unless the paragraph has already wrapped.
-    return not (ended and leading is None and len(line.text) < 70) and not _starts_item(following.text, ended)
+    return not (
+        ended and leading is None and len(line.text) < 70 and following.left > line.left - height / 2
+    ) and not _starts_item(following.text, ended)
 
 
 def _starts_item(text: str, after_sentence: bool) -> bool:

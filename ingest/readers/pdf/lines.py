@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 class Style(NamedTuple):
     size: float
-    bold: bool
+    bold: bool = False
+    italic: bool = False
 
 
 @dataclass(slots=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median
 
 from wellread.ingest.readers.pdf.lines import Line
@@ -21,8 +21,11 @@ def is_prose(text: str) -> bool:
 
 def top_down(lines: list[Line]) -> list[Line]:
     """Move what was drawn late, such as a title or the left column, to where a reader meets it."""
+    # A run ends where the drawing jumps up the page, or far down it.
     starts = [
-        at for at in range(1, len(lines)) if lines[at].bottom > lines[at - 1].top + 2 * lines[at].height
+        at
+        for at, (last, line) in enumerate(pairwise(lines), 1)
+        if not -2 * line.height < last.top - line.bottom < 12 * line.height
     ]
     if not starts or len(starts) > _MOST_RUNS:
         return lines

@@ -12,6 +12,10 @@ _AMOUNT = re.compile(r"\d[,.]\d|[$€£¥] ?\d\d|\d \d\d?\d? |[—–] [—–]"
 _YEARS = re.compile(r"\b(?:19|20)\d\d\b.*\b(?:19|20)\d\d\b")
 _MARKED = re.compile(r"(?:[•●▪◦·*]|\(\w{1,3}\)) ")
 _ROW_ENDS = frozenset("0123456789)%—–AMx")
+TABLE_TITLE = re.compile(r"(?:Table|TABLE|表) ?[\dA-Z]")
+# In line heights. Bold capitals and typewriter faces average just under this.
+_WIDEST_LETTER = 0.68
+_WIDE_CHARACTER_EXTRA = 0.44
 _SENTENCE_ENDS = (".", "。")
 # Lines with no figures that may stand between two rows: section labels and wrapped labels or cells.
 _MOST_LABELS = 4
@@ -32,9 +36,10 @@ def is_row(line: Line) -> bool:
     """Whether the line is too wide for its letters, so has gaps in it, or ends in figures."""
     text = line.text
     room = (line.right - line.left) / line.height - 2
-    if room > 0.68 * len(text):
-        # Wide characters take three bytes.
-        return room > 0.68 * len(text) + 0.22 * (len(text.encode()) - len(text)) and not _MARKED.match(text)
+    if room > _WIDEST_LETTER * len(text) and not _MARKED.match(text):
+        wide_characters = (len(text.encode()) - len(text)) / 2
+        if room > _WIDEST_LETTER * len(text) + _WIDE_CHARACTER_EXTRA * wide_characters:
+            return True
     return text[-1] in _ROW_ENDS and _TWO_NUMBERS.search(text, max(0, len(text) - 36)) is not None
 
 
@@ -88,17 +93,17 @@ def _table(lines: list[Line], run: list[int], floor: int) -> Found | None:
     left, right = min([lines[at].left for at in run]), max([lines[at].right for at in run])
 
     def names_columns(at: int) -> bool:
-        line = lines[at]
+        line, height = lines[at], lines[first].height
         if at in run:
             return True
-        if (
-            not lines[first].bottom < line.top < lines[first].top + 14 * lines[first].height
-            or line.left > right
-        ):
+        above = lines[first].bottom < line.top < lines[first].top + 14 * height and line.left < right
+        if not above or TABLE_TITLE.match(line.text):
             return False
-        return is_row(line) or (
-            line.centre > left + 0.56 * (right - left) and line.left > left + 4 * line.height
-        )
+        if is_row(line) or (line.centre > left + 0.56 * (right - left) and line.left > left + 4 * height):
+            return True
+        # Names packed too tightly to leave gaps: as wide as the table, and no part of a sentence.
+        packed = line.left < left + 4 * height and abs(line.right - right) < 0.15 * (right - left)
+        return packed and _is_phrase(line.text) and lines[at + 1].top > line.bottom - 1.5 * height
 
     # Up from the first figures: past any section labels, then through the column names.
     body = first
@@ -111,7 +116,13 @@ def _table(lines: list[Line], run: list[int], floor: int) -> Found | None:
         body -= 1
     start = body
     while start > floor and body - start < _MOST_HEADER_LINES:
-        if names_columns(start - 1) or start > run[0]:
+        # The names of a column on several lines come one after another, before the next column's.
+        level = start < body and lines[start - 1].bottom < max([line.top for line in lines[start:body]]) - 2
+        if (
+            names_columns(start - 1)
+            or start > run[0]
+            or (level and lines[start - 1].bottom > lines[first].top)
+        ):
             start -= 1
         elif start - 1 > floor and _is_label(lines[start - 1]) and start < body and names_columns(start - 2):
             # The name of the first column, among the names of the others.
@@ -122,6 +133,14 @@ def _table(lines: list[Line], run: list[int], floor: int) -> Found | None:
         return Found(first, first, run[-1] + 1) if len(run) > 1 else None
     # A line of units under the column names belongs with them.
     return Found(start, body + (body < first and lines[body].text[0] in "(（"), run[-1] + 1)
+
+
+def _is_phrase(text: str) -> bool:
+    """Whether it reads as names, not as running text: many capitals, and no closing punctuation."""
+    words = text.split()
+    return text[-1] not in ".:;。：" and sum(not word.islower() for word in words) >= max(
+        2, 0.45 * len(words)
+    )
 
 
 def _is_label(line: Line) -> bool:

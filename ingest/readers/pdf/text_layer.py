@@ -19,6 +19,8 @@ from wellread.ingest.readers.pdf.words import mended
 Box = tuple[float, float, float, float]
 
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi$|cmbx|sfbx|[-.]bd?$|simhei", re.IGNORECASE)
+_ITALIC = re.compile(rb"italic|oblique|ital$|-it$|cmti", re.IGNORECASE)
+_STRAY_LETTERS = re.compile(r"(?<=[A-Za-z]{2}) (?=[a-z]{1,2}\b)")
 _LONGEST_HEADING = 130
 # Every so many lines, one is looked up to learn the body's style.
 _SAMPLE_EVERY = 16
@@ -85,16 +87,30 @@ class TextLayer:
                 # It starts with a footnote mark.
                 height = last_height
             # A line that starts in lower case can only go on with a heading, not start one.
-            goes_on = style is not None and (style.bold or height > 14)
+            goes_on = style is not None and (style.bold or style.italic or height > 14)
             style = None
             if not number % _SAMPLE_EVERY or (
                 len(text) < _LONGEST_HEADING and (goes_on or not text[0].islower())
             ):
                 style = self._style(first, height)
-                if style.bold and not self._style(last, last_height).bold and last_height > height * 0.8:
-                    style = Style(style.size, False)
+                # Emphasis that ends before the line does is a lead-in, not a heading.
+                if (style.bold or style.italic) and last_height > height * 0.8:
+                    ending = self._style(last, last_height)
+                    style = Style(style.size, style.bold and ending.bold, style.italic and ending.italic)
+                if style.bold and _STRAY_LETTERS.search(source):
+                    text = mended(self._closed_up(source, start, index_of))
             lines.append(Line(text, left, top, right, bottom, max(height, 1), style))
         return lines
+
+    def _closed_up(self, text: str, start: int, index_of: Callable[[int], int]) -> str:
+        """Drop spaces that take no room. A link's anchor inside a heading leaves one: "Balance Shee t"."""
+
+        def space(found: re.Match[str]) -> str:
+            _, top, right, bottom = self._box(index_of(start + found.start() - 1))
+            gap = self._box(index_of(start + found.end()))[0] - right
+            return "" if abs(gap) < 0.08 * (top - bottom) else " "
+
+        return _STRAY_LETTERS.sub(space, text)
 
     def _box(self, index: int) -> Box:
         raw.FPDFText_GetLooseCharBox(self._handle, index, self._rect)
@@ -109,7 +125,7 @@ class TextLayer:
             raw.FPDFText_GetMatrix(self._handle, index, matrix)
             size = raw.FPDFText_GetFontSize(self._handle, index) * math.hypot(matrix.c, matrix.d)
             bold = bool(_BOLD.search(key[0])) or 600 <= raw.FPDFText_GetFontWeight(self._handle, index) <= 900
-            style = self._styles[key] = Style(round(abs(size) * 2) / 2, bold)
+            style = self._styles[key] = Style(round(abs(size) * 2) / 2, bold, bool(_ITALIC.search(key[0])))
         return style
 
     def _interleaves(self, spans: list[tuple[str, int]], index_of: Callable[[int], int]) -> bool:
@@ -117,9 +133,9 @@ class TextLayer:
         long = [span for span in spans if len(span[0]) > 40 or (len(span[0]) > 20 and span[0][0] > "\u2e80")]
         for text, start in long[len(long) // 4 :: len(long) // 3 + 1][:2] if len(long) > 3 else ():
             middle = len(text) // 4
-            if not is_prose(text[:-middle]) or not is_prose(text[middle:]):
-                continue
-            if len(self._pieces(text[middle:-middle], start + middle, index_of)) > 1:
+            prose = is_prose(text[:-middle]) and is_prose(text[middle:])
+            # Two or three columns leave one or two wide gaps. More are a table's.
+            if prose and 1 < len(self._pieces(text[middle:-middle], start + middle, index_of)) <= 3:
                 return True
         return False
 
