@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 
 from wellread.ingest.blocks import Parsed
-from wellread.ingest.readers.extras import abilities
+from wellread.ingest.readers.extras import INSTALL_OCR, abilities
 from wellread.ingest.readers.formats import reader_for
 from wellread.ingest.readers.reading import Reading
 
-__all__ = ["abilities", "read", "reader_for"]
+__all__ = ["INSTALL_OCR", "abilities", "read", "reader_for"]
 
 
-def read(data: bytes, name: str, passwords: Sequence[str] = ()) -> Parsed:
+def read(data: bytes, name: str, passwords: Sequence[str] = (), *, ocr: bool = True) -> Parsed:
     """Read one file. `name` only chooses the reader.
 
     Raises UnsupportedError where there is nothing that this installation can read, and UnreadableError
     where the file is damaged, locked or past a limit. Their messages follow the file's name in a sentence.
+
+    One scanned page costs as much as a thousand pages of text. `ocr=False` reads as if the extra were not
+    installed, for a caller that would come back to the files whose reasons end in `INSTALL_OCR`.
     """
-    return Reading(tuple(passwords)).read(data, name)
+    return Reading(tuple(passwords), ocr).read(data, name)

@@ -11,7 +11,7 @@ from wellread.ingest.readers.reading import Reading
 
 
 def read(data: bytes, reading: Reading) -> Parsed:
-    if not extras.has_ocr():
+    if not (reading.ocr and extras.has_ocr()):
         raise UnsupportedError(f"is an image and needs OCR: {extras.INSTALL_OCR}")
     from PIL import Image, ImageOps, ImageSequence
 

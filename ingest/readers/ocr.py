@@ -26,10 +26,15 @@ _Piece = tuple[Line, float]
 def _engine() -> Any:
     from rapidocr import RapidOCR
 
-    # Its own classifier turns single lines, and turns upright ones by mistake. Whole pages are turned here.
-    return RapidOCR(
-        params={"Global.use_cls": False, "Global.text_score": 0.0, "Global.log_level": "critical"}
-    )
+    settings = {
+        # Its classifier turns single lines, upright ones too. Whole pages are turned here instead.
+        "Global.use_cls": False,
+        "Global.text_score": 0.0,
+        "Global.log_level": "critical",
+        # A batch is padded to its longest line, which on a CPU costs more than batching saves.
+        "Rec.rec_batch_num": 1,
+    }
+    return RapidOCR(params=settings)
 
 
 def recognise(image: "Image", scale: float = 1) -> list[Line]:

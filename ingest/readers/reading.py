@@ -24,6 +24,7 @@ class Reading:
     """The state of reading one file, handed to every reader as `read(data, reading)`."""
 
     passwords: tuple[str, ...] = ()
+    ocr: bool = True
     extension: str = ""
     depth: int = 0
     unpacked_bytes: int = 0

@@ -21,7 +21,7 @@ from wellread.ingest.readers.pdf.headings import Bookmark
 from wellread.ingest.readers.pdf.layout import body_style, lay_out
 from wellread.ingest.readers.pdf.lines import Line
 from wellread.ingest.readers.pdf.text_layer import TextLayer
-from wellread.ingest.readers.pdf.words import mend_hyphens, mended
+from wellread.ingest.readers.pdf.words import mend_hyphens, mend_split_headings, mended
 from wellread.ingest.readers.reading import PASSWORD_PROTECTED, Reading
 
 
@@ -41,8 +41,9 @@ def read(data: bytes, reading: Reading) -> Parsed:
     with closing(pdf):
         if pdf.get_formtype():
             pdf.init_forms()
-        pages = _pages(pdf)
+        pages = _pages(pdf, reading)
         mend_hyphens(pages.lines)
+        mend_split_headings(pages.lines)
         body = body_style(pages.lines)
         front = next((list(lines) for lines in pages.lines[:3] if lines), [])
         running_title = strip_furniture(pages.lines, body)
@@ -91,7 +92,7 @@ def _recovered(data: bytes, reading: Reading, numbers: list[int]) -> tuple[list[
         return [], numbers
 
 
-def _pages(pdf: pdfium.PdfDocument) -> _Pages:
+def _pages(pdf: pdfium.PdfDocument, reading: Reading) -> _Pages:
     pages, layer = _Pages(), TextLayer()
     for number in range(1, len(pdf) + 1):
         lines: list[Line] = []
@@ -102,7 +103,7 @@ def _pages(pdf: pdfium.PdfDocument) -> _Pages:
                 garbled = scans.is_garbled(lines)
                 if garbled or scans.is_scan(page, lines):
                     lines = [] if garbled else lines
-                    if extras.has_ocr():
+                    if reading.ocr and extras.has_ocr():
                         lines = max(lines, scans.recognise(page), key=len)
                     else:
                         pages.scanned.append(number)

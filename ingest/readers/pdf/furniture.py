@@ -36,15 +36,17 @@ class _Edge:
 def strip_furniture(pages: Sequence[list[Line]], body: Style) -> str:
     """Remove it from `pages`. Returns the header that runs through the whole document, if one does."""
     edges = [edge for number, lines in enumerate(pages, 1) if lines for edge in _edges(number, lines)]
-    seen: dict[tuple[bool, str], dict[int, float]] = defaultdict(dict)
+    seen: dict[bool, dict[str, _Run]] = {True: defaultdict(dict), False: defaultdict(dict)}
     for edge in edges:
         for line, keys in zip(edge.lines, edge.keys, strict=False):
             for key in keys:
-                seen[edge.at_top, key][edge.page] = line.top
+                seen[edge.at_top][key][edge.page] = line.top
     running_title = ""
     for edge in edges:
-        runs = [max((seen[edge.at_top, key] for key in keys), key=len, default={}) for keys in edge.keys]
-        depth = _depth(edge, runs, 2 if len(pages) <= 3 else 3, body)
+        known = seen[edge.at_top]
+        best = [max([(len(known[key]), -at, key) for at, key in enumerate(keys)])[2] for keys in edge.keys]
+        runs = [known[key] for key in best]
+        depth = _depth(edge, best, runs, len(pages), body)
         for line, run in zip(edge.lines[:depth], runs, strict=False):
             worded = edge.at_top and not _PAGE_NUMBER.fullmatch(line.text)
             if worded and len(run) > len(pages) / 2:
@@ -55,19 +57,25 @@ def strip_furniture(pages: Sequence[list[Line]], body: Style) -> str:
     return running_title
 
 
-def _depth(edge: _Edge, runs: list[_Run], fewest_pages: int, body: Style) -> int:
+def _depth(edge: _Edge, keys: list[str], runs: list[_Run], page_count: int, body: Style) -> int:
     """How many of the outermost lines are furniture."""
     depth = 0
     for at, (line, run) in enumerate(zip(edge.lines, runs, strict=False)):
         neighbours = [run[page] for step in (-1, 1, -2, 2) if (page := edge.page + step) in run]
-        repeats = len(run) >= fewest_pages and bool(neighbours)
+        repeats = len(run) >= (2 if page_count <= 3 else 3) and bool(neighbours)
         number = _PAGE_NUMBER.fullmatch(line.text)
         if number and (repeats or (at == 0 and _is_page_number(number[1], edge))):
             depth = at + 1
             continue
         # Pages printed from HTML have their footer wherever the text ends, but then it counts the pages.
-        fixed = any(abs(top - line.top) < line.height for top in neighbours) or len(edge.keys[at]) > 1
-        if not (repeats and fixed) or (line.style and line.style.size > 1.25 * body.size):
+        counts_pages = keys[at] != line.text
+        fixed = counts_pages or any(abs(top - line.top) < line.height for top in neighbours)
+        size = line.style.size if line.style else body.size
+        if not (repeats and fixed) or size > 1.25 * body.size:
+            break
+        # A long table repeats its column names, in small bold type or spread over the page.
+        like_columns = is_row(line) or (_is_bold(line) and size < body.size and at > 0)
+        if edge.at_top and like_columns and not counts_pages and len(run) < page_count / 2:
             break
         if _stands_apart(edge.lines[at:]):
             depth = at + 1
@@ -84,7 +92,7 @@ def _keys(line: Line, page: int) -> list[str]:
     """The text, and the text with each number in turn taken as the page's: no other number may change."""
     text = line.text
     if len(text) > _LONGEST:
-        return []
+        return [text]
     numbers = list(_NUMBER.finditer(text))
     outer = numbers[:2] + numbers[2:][-2:]
     return [text, *(f"{text[: it.start()]}<{int(it[0]) - page}>{text[it.end() :]}" for it in outer)]

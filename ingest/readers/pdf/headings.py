@@ -17,6 +17,8 @@ _NOT_WORDS = re.compile(r"[\W_]+")
 _WORD = re.compile(r"[^\W\d_]{2}")
 _SECTION_NUMBER = re.compile(r"\d+((?:\.\d+)*)\.? ")
 _CHINESE_SECTION = re.compile(r"[一二三四五六七八九十]{1,3}、[^。，；：]{2,24}")
+_LONG_CHINESE = re.compile(r"，.{12}|.{20}，|[一-鿿、]{28}")
+_CAPITALS = re.compile(r"(?:\d[\d.]* )?[A-Z][A-Z ,.&'’/-]{5,}")
 _NEVER_FIRST = "([（•●▪◦*$☐☒"
 _LARGER = 1.12
 _MOST_LINES = 4
@@ -87,7 +89,14 @@ class Headings:
 
     def __init__(self, body: Style) -> None:
         self._body = body
+        self._local_size = body.size
         self._open: list[_Open] = []
+
+    def turn_to(self, lines: list[Line]) -> None:
+        """Note the size of this page's text, since an appendix may be set in another than the body."""
+        sizes = [it.style.size for it in lines if it.style and len(it.text) > 45 and not it.style.bold]
+        if len(sizes) > 2:
+            self._local_size = max(sorted(set(sizes)), key=sizes.count)
 
     def extent(self, lines: list[Line], start: int) -> int:
         """The end of the heading that starts at `start`, or `start` if none does."""
@@ -98,16 +107,16 @@ class Headings:
             return start
         end = start + 1
         # Titles stacked in one style are one heading, or the last would replace the others at once.
-        while end < len(lines) and line.style != self._body and _stacks(lines[end - 1], lines[end]):
+        while end < len(lines) and _stacks(lines[end - 1], lines[end], self._body):
             end += 1
         shorter = (at for at in range(end - 1, start, -1) if _set_off(lines[at - 1], lines[at]))
         return next((last for last in (end, *shorter) if _reads_as_heading(lines, start, last)), start)
 
     def _stands_out(self, line: Line, style: Style) -> bool:
         text, body = line.text, self._body
-        if style.size >= _LARGER * body.size and len(text) < 100:
+        if style.size >= _LARGER * max(body.size, self._local_size) and len(text) < 100:
             return style.bold or text[-1] != "."
-        if style.size < 0.85 * body.size:
+        if style.size < (0.7 if style.bold and text.isupper() else 0.85) * min(body.size, self._local_size):
             return False
         if style.bold and not body.bold:
             return True
@@ -115,7 +124,7 @@ class Headings:
             return False
         if (style.italic and not body.italic) or (text[0] in "第C" and division_level(text)):
             return True
-        capitals = text.isupper() and len(text) > 5 and text.replace(" ", "").isalpha()
+        capitals = text.isupper() and _CAPITALS.fullmatch(text) is not None
         return capitals or _CHINESE_SECTION.fullmatch(text) is not None
 
     def from_typography(self, lines: list[Line], centred: bool, page: int) -> Heading:
@@ -146,7 +155,10 @@ class Headings:
         return section.rank <= rank or age > (_STALE_CHAPTER_PAGES if chapter else _STALE_PAGES)
 
 
-def _stacks(upper: Line, lower: Line) -> bool:
+def _stacks(upper: Line, lower: Line, body: Style) -> bool:
+    plain = upper.style is None or (upper.style.size < _LARGER * body.size and upper.style[1:] == body[1:])
+    if plain and not (upper.text.isupper() and lower.text.isupper()):
+        return False
     if lower.style != upper.style or lower.text[0] in _NEVER_FIRST or TABLE_TITLE.match(lower.text):
         return False
     if _SECTION_NUMBER.match(lower.text) or lower.bottom > upper.top:
@@ -158,7 +170,7 @@ def _reads_as_heading(lines: list[Line], start: int, end: int) -> bool:
     text = " ".join([line.text for line in lines[start:end]])
     if end - start > _MOST_LINES or len(text) > (_LONGEST_WITH_FULL_STOP if text[-1] == "." else _LONGEST):
         return False
-    if text[-1] in ",;，；" or "。" in text or ("，" in text and len(text) > 25):
+    if text[-1] in ",;，；" or "。" in text or _LONG_CHINESE.search(text):
         return False
     runs_on = end < len(lines) and lines[end].text[0].islower()
     return not runs_on or _set_off(lines[end - 1], lines[end])

@@ -6,14 +6,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeGuard
 
-from wellread.ingest.blocks import Block, Paragraph, Table
+from wellread.ingest.blocks import Block, Heading, Paragraph, Table
 from wellread.ingest.readers.pdf.headings import Bookmark, Headings, locate
 from wellread.ingest.readers.pdf.lines import Line, Style
 from wellread.ingest.readers.pdf.tables import TABLE_TITLE, Found, find_tables
 from wellread.ingest.readers.pdf.words import unwrapped
 from wellread.ingest.readers.wrapping import ends_sentence, starts_item
 
+# Rules, and bullets or footnote marks that were drawn apart from their text.
+_STRAY_MARKS = re.compile(r"(?:\(\w\)|[-_*•·●® ])+")
 _UNITS = re.compile(r"[(（]|单位|[Ii]n (?:thousands|millions|billions)")
+# The gap between double-spaced lines, in line heights.
+_DOUBLE_SPACED = 1.5
+_LONGEST_LABEL_LINES = 6
 _LONGEST_CAPTION = 250
 
 
@@ -40,7 +45,7 @@ def lay_out(pages: Sequence[list[Line]], body: Style, outline: Mapping[int, list
 
 
 def _continued(block: Block, before: Block) -> Block:
-    """A table that runs over the page keeps its column names."""
+    """A table that runs over the page, or past a very long label, keeps its column names."""
     if isinstance(block, Table) and isinstance(before, Table) and not block.header:
         return replace(block, header=before.header, caption=block.caption or before.caption)
     return block
@@ -56,6 +61,7 @@ class _Page:
     def blocks(self, bookmarks: Sequence[Bookmark]) -> list[Block]:
         blocks: list[Block] = []
         done = 0
+        self.headings.turn_to(self.lines)
         for start, end, bookmark in locate(bookmarks, self.lines):
             blocks += self._section(self.lines[done:start])
             blocks.append(
@@ -73,7 +79,14 @@ class _Page:
             while before and len(caption) < 3 and _is_caption(last := before[-1]):
                 caption.insert(0, last.text)
                 before.pop()
-            blocks += [*before, self._table(lines, table, "\n".join(caption))]
+            block: Block = self._table(lines, table, "\n".join(caption))
+            if (
+                blocks
+                and table.start - done <= _LONGEST_LABEL_LINES
+                and not any(isinstance(it, Heading) for it in before)
+            ):
+                block = _continued(block, blocks[-1])
+            blocks += [*before, block]
             done = table.end
         return blocks + self._flow(lines[done:])
 
@@ -102,7 +115,9 @@ class _Page:
                 )
             else:
                 end = _paragraph_end(lines, at)
-                blocks.append(Paragraph(unwrapped([line.text for line in lines[at:end]]), self.number))
+                text = unwrapped([line.text for line in lines[at:end]])
+                if not _STRAY_MARKS.fullmatch(text):
+                    blocks.append(Paragraph(text, self.number))
             at = end
         return blocks
 
@@ -116,7 +131,7 @@ def _is_caption(block: Block) -> TypeGuard[Paragraph]:
         return False
     if TABLE_TITLE.match(block.text) or _UNITS.match(block.text):
         return len(block.text) < _LONGEST_CAPTION and not (block.text[0] == "(" and block.text[-1] == ".")
-    return len(block.text) < 60 and not ends_sentence(block.text)
+    return len(block.text) < 60 and not ends_sentence(block.text) and not starts_item(block.text)
 
 
 def _paragraph_end(lines: list[Line], start: int) -> int:
@@ -151,7 +166,7 @@ def _paragraph_end(lines: list[Line], start: int) -> int:
 def _runs_on(line: Line, following: Line, margin: float, leading: float | None) -> bool:
     """Whether `following` goes on with the paragraph, though nothing in its wording says so."""
     gap, height = line.bottom - following.top, following.height
-    if gap < -height or gap > (1.2 * height if leading is None else leading + 0.3 * height):
+    if gap < -height or gap > (_DOUBLE_SPACED * height if leading is None else leading + 0.3 * height):
         return False
     if line.text[-1] in ",，、" and not starts_item(following.text):
         return True

@@ -45,7 +45,7 @@ def is_row(line: Line) -> bool:
 
 def find_tables(lines: list[Line], body_size: float) -> list[Found]:
     runs: list[list[int]] = []
-    for at in [at for at, line in enumerate(lines) if is_row(line)]:
+    for at in _rows(lines):
         if runs and _continues(lines, runs[-1], at, body_size):
             runs[-1].append(at)
         else:
@@ -55,6 +55,34 @@ def find_tables(lines: list[Line], body_size: float) -> list[Found]:
         if table := _table(lines, run, tables[-1].end if tables else 0):
             tables.append(table)
     return tables
+
+
+def _rows(lines: list[Line]) -> list[int]:
+    """The positions of the plain rows, and of their neighbours that are too full to show gaps."""
+    rows = {at for at, line in enumerate(lines) if is_row(line) and not _is_page_title(lines, at)}
+    for step in (1, -1):
+        for at in sorted(rows):
+            at += step
+            while at not in rows and 0 <= at < len(lines) and _is_full_row(lines[at], lines[at - step]):
+                rows.add(at)
+                at += step
+    return sorted(rows)
+
+
+def _is_page_title(lines: list[Line], at: int) -> bool:
+    """A title at the left of a page's first line and a name at its right make it look like a row."""
+    if at > 1 or at + 1 == len(lines):
+        return False
+    line, following = lines[at : at + 2]
+    if line.bottom - following.top < 0.6 * line.height or _has_figures(line.text) or _YEARS.search(line.text):
+        return False
+    # Column names are followed by a row, which starts at the left and is set no smaller.
+    return following.left > line.left + 12 * line.height or line.height > 1.15 * following.height
+
+
+def _is_full_row(line: Line, row: Line) -> bool:
+    aligned = abs(line.left - row.left) < 2 * row.height and abs(line.top - row.top) < 3 * row.height
+    return aligned and line.text[-1] != "." and len(_AMOUNT.findall(line.text)) > 1 and _is_phrase(line.text)
 
 
 def _has_figures(text: str) -> bool:
@@ -97,7 +125,11 @@ def _table(lines: list[Line], run: list[int], floor: int) -> Found | None:
         if at in run:
             return True
         above = lines[first].bottom < line.top < lines[first].top + 14 * height and line.left < right
-        if not above or TABLE_TITLE.match(line.text):
+        if (
+            not above
+            or TABLE_TITLE.match(line.text)
+            or (line.left < left + height and _is_page_title(lines, at))
+        ):
             return False
         if is_row(line) or (line.centre > left + 0.56 * (right - left) and line.left > left + 4 * height):
             return True

@@ -20,7 +20,6 @@ Box = tuple[float, float, float, float]
 
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi$|cmbx|sfbx|[-.]bd?$|simhei", re.IGNORECASE)
 _ITALIC = re.compile(rb"italic|oblique|ital$|-it$|cmti", re.IGNORECASE)
-_STRAY_LETTERS = re.compile(r"(?<=[A-Za-z]{2}) (?=[a-z]{1,2}\b)")
 _LONGEST_HEADING = 130
 # Every so many lines, one is looked up to learn the body's style.
 _SAMPLE_EVERY = 16
@@ -97,20 +96,8 @@ class TextLayer:
                 if (style.bold or style.italic) and last_height > height * 0.8:
                     ending = self._style(last, last_height)
                     style = Style(style.size, style.bold and ending.bold, style.italic and ending.italic)
-                if style.bold and _STRAY_LETTERS.search(source):
-                    text = mended(self._closed_up(source, start, index_of))
             lines.append(Line(text, left, top, right, bottom, max(height, 1), style))
         return lines
-
-    def _closed_up(self, text: str, start: int, index_of: Callable[[int], int]) -> str:
-        """Drop spaces that take no room. A link's anchor inside a heading leaves one: "Balance Shee t"."""
-
-        def space(found: re.Match[str]) -> str:
-            _, top, right, bottom = self._box(index_of(start + found.start() - 1))
-            gap = self._box(index_of(start + found.end()))[0] - right
-            return "" if abs(gap) < 0.08 * (top - bottom) else " "
-
-        return _STRAY_LETTERS.sub(space, text)
 
     def _box(self, index: int) -> Box:
         raw.FPDFText_GetLooseCharBox(self._handle, index, self._rect)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
 
 from wellread.ingest.readers.pdf.lines import Line
 from wellread.ingest.readers.wrapping import CJK
@@ -38,6 +39,7 @@ _NEEDS_MENDING = re.compile(
 _ACCENTED = re.compile("([¨´ˆ˜ˇ])([aeiıounczAEIOU])")
 _IS_CJK = re.compile(f"[{CJK}]")
 _LETTER_SPACED = re.compile(f"(?<![{CJK}])[{CJK}](?: [{CJK}]){{2,}}(?![{CJK}])")
+_SPLIT_WORD = re.compile(r"\b(?:([A-Z][a-z]{2,}) [b-z]|[A-Z] ([A-Z]{3,}))\b")
 _HALF = re.compile(r"[^\W\d_]{0,24}")
 
 
@@ -93,6 +95,27 @@ def mend_hyphens(pages: Sequence[Sequence[Line]]) -> None:
             undecided.append(line)
     for line in undecided:
         line.text = line.text.replace(LINE_END_HYPHEN, "-" if balance > 0 else "") or "-"
+
+
+def mend_split_headings(pages: Sequence[Sequence[Line]]) -> None:
+    """Close up "Balance Shee t" and "C ONSOLIDATED", left by a link's anchor and by small capitals.
+
+    The gap is as wide as a space, so only the document's own vocabulary tells.
+    """
+    bold = [line for lines in pages for line in lines if line.style and line.style.bold]
+    split = [line for line in bold if _SPLIT_WORD.search(line.text)]
+    if not split:
+        return
+    others = (line.text for lines in pages for line in lines if not (line.style and line.style.bold))
+    text = " ".join(others).lower()
+
+    @cache
+    def closed(pair: str, fragment: str) -> str:
+        word = pair.replace(" ", "")
+        return word if f" {fragment.lower()} " not in text and f" {word.lower()}" in text else pair
+
+    for line in split:
+        line.text = _SPLIT_WORD.sub(lambda found: closed(found[0], found[1] or found[2]), line.text)
 
 
 def _half(text: str) -> str:
