@@ -14,6 +14,8 @@ from wellread.ingest.readers.reading import PASSWORD_PROTECTED, Reading, check_s
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _AES = 99
+# What macOS and the editions of Windows write.
+_NAME_ENCODINGS = ("utf-8", "gb18030", "big5", "cp932", "cp949", "cp850", "cp866", "cp1252")
 _LEFT_OUT = {"__macosx", "node_modules", "__pycache__", "thumbs.db", "desktop.ini"}
 
 
@@ -35,7 +37,7 @@ def _names(entries: list[zipfile.ZipInfo]) -> list[str]:
     unmarked = [at for at, entry in enumerate(entries) if not entry.flag_bits & _UTF8_NAME]
     # zipfile took those for code page 437. Together they are better evidence than one at a time.
     raw = "\n".join(names[at] for at in unmarked).encode("cp437", errors="replace")
-    if not raw.isascii() and len(decoded := decode(raw).split("\n")) == len(unmarked):
+    if not raw.isascii() and len(decoded := decode(raw, _NAME_ENCODINGS).split("\n")) == len(unmarked):
         for at, name in zip(unmarked, decoded, strict=True):
             names[at] = name
     parts = (name.replace("\\", "/").split("/") for name in names)

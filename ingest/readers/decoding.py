@@ -1,6 +1,7 @@
 """Bytes to text."""
 
 import re
+from collections.abc import Sequence
 
 import chardet
 
@@ -19,13 +20,13 @@ _REPEATS = re.compile(rb"((?:[\x81-\xfe][\x40-\xfe]){1,8}?)\1{3,}")
 _SHORT_FILE_BYTES = 1024
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, encodings: Sequence[str] = _ENCODINGS) -> str:
     """The text, with `\\n` for every kind of line end."""
     data = _COLOURS.sub(b"", data)
     # All of it, since the first non-ASCII character may be on the last line.
     evidence = _REPEATS.sub(rb"\1", data) if len(data) <= _SHORT_FILE_BYTES else data
     encoding = chardet.detect(
-        evidence, max_bytes=len(evidence) + 1, prefer_superset=True, include_encodings=_ENCODINGS
+        evidence, max_bytes=len(evidence) + 1, prefer_superset=True, include_encodings=encodings
     )["encoding"]
     if encoding is None:
         raise UnreadableError("holds binary data, not text")

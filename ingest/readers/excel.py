@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -10,7 +10,7 @@ from functools import cache
 from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
-    MergedCellsNotSupported,
+    CellError,
     PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -59,7 +59,7 @@ def _blocks(data: bytes, formats_of: Callable[[str], Formats]) -> list[Block]:
         if about.visible != SheetVisibleEnum.Visible or about.typ != SheetTypeEnum.WorkSheet:
             continue
         formats = formats_of(about.name)
-        sheet = workbook.get_sheet_by_name(about.name)
+        sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=True)
         if sheet.start and (found := sheet_blocks(_grid(sheet, formats), about.name, sheet.start[0] + 1)):
             blocks += [Heading(about.name, 1), *found]
         heartbeat.beat()
@@ -69,24 +69,23 @@ def _blocks(data: bytes, formats_of: Callable[[str], Formats]) -> list[Block]:
 def _grid(sheet: CalamineSheet, formats: Formats) -> Grid:
     top, left = sheet.start or (0, 0)
     grid = Grid()
-    for row, values in enumerate(sheet.to_python(), top):
-        grid.rows.append([shown(value, formats.get((row, at), "")) for at, value in enumerate(values, left)])
+    rows: Sequence[Sequence[object]] = sheet.to_python(preserve_errors=True)
+    for row, cells in enumerate(rows, top):
+        grid.rows.append([_text(value, formats.get((row, at), "")) for at, value in enumerate(cells, left)])
         heartbeat.beat()
-    for (first_row, first_column), (last_row, last_column) in _merges(sheet):
+    for (first_row, first_column), (last_row, last_column) in sheet.merged_cell_ranges:
         grid.merges.append((first_row - top, first_column - left, last_row - top, last_column - left))
     return grid
 
 
-def _merges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
-    try:
-        return sheet.merged_cell_ranges
-    except MergedCellsNotSupported:
-        return []
+def _text(value: object, code: str) -> str:
+    return value.value if isinstance(value, CellError) else shown(value, code)
 
 
 def _xlsx_formats(package: Package, omissions: list[Omission]) -> Callable[[str], Formats]:
     main = package.main_part("xl/workbook.xml")
     if main.endswith(".bin"):
+        # XLSB keeps its formats in binary records, so its numbers are shown plain.
         return lambda name: {}
     links = package.links(main)
     parts = {

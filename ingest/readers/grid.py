@@ -12,6 +12,7 @@ from wellread.ingest.readers import limits
 
 _VALUE = re.compile(r"[-+−(]?(?:[$€£¥￥] ?)?[-−]?\.?\d[\d,.'/: T-]*(?:[eE][-+]?\d+)? ?[%€)]?")
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d(?:[-/]\d\d)?)?")
+_UNIT = re.compile(r"[(（\[].{1,15}[)）\]]|[%$€£¥]|[A-Z]{3}|[a-zµ°/²³]{1,4}|万?元")
 _MOST_TITLE_ROWS = 12
 _MOST_HEADER_ROWS = 3
 _SAMPLE_ROWS = 50
@@ -200,7 +201,8 @@ def _header_start(rows: list[_Row]) -> int:
     usual = max(counts, key=lambda filled: counts[filled] * filled)
     for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
         spans = row.spread != row.cells and (row.filled > 1 or not row.spread[0])
-        if row.filled > max(1, usual / 2) or spans:
+        groups = row.filled > 1 and index + 2 < len(rows) and _subdivides(*rows[index : index + 3])
+        if row.filled > max(1, usual / 2) or spans or groups:
             return index if _names_columns(row) else next(at for at, it in enumerate(rows) if it.filled > 1)
     return 0
 
@@ -221,12 +223,21 @@ def _shape(row: _Row) -> list[bool]:
 
 
 def _subdivides(upper: _Row, row: _Row, lower: _Row) -> bool:
-    """Whether `row` names the columns under a cell of `upper` that spans several."""
-    gaps = [column for column, cell in enumerate(upper.cells) if column and not cell and row.spread[column]]
-    if not gaps or row.filled < 2 or not _names_columns(row):
+    """Whether `row` goes on with the header: it gives units, or names the columns under a spanning cell."""
+    filled = [column for column, cell in enumerate(row.cells) if cell]
+    if not _names_columns(row):
         return False
-    # CSV keeps no merges: there the sign is words under the gaps with values under the words.
-    return any(upper.spread[column] for column in gaps) or all(_shape(lower)[column] for column in gaps)
+    if all(_shape(lower)[column] and _UNIT.fullmatch(row.cells[column]) for column in filled):
+        return True
+    gaps = [column for column in filled if column and not upper.cells[column]]
+    if not gaps or len(filled) < 2:
+        return False
+    if any(upper.spread[column] for column in gaps):
+        return True
+    # CSV keeps no merges: there the sign is words under gaps between groups, with values under the words.
+    grouped = any(upper.cells[gaps[0] :]) or not upper.cells[0]
+    values = [_shape(lower)[column] for column in gaps]
+    return ":" not in upper.text and (all(values) or (grouped and any(values)))
 
 
 def _header(heads: list[_Row], columns: list[int]) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from lxml import etree
 
+from wellread.core.errors import UnreadableError
 from wellread.ingest.blocks import Block, Heading, Paragraph, Parsed
 from wellread.ingest.readers.code import lines_of
 from wellread.ingest.readers.decoding import decode, one_line
@@ -66,6 +67,9 @@ def _parse(source: str) -> Element:
     # Browsers show what follows a stray closing tag; the parser would stop there.
     source = re.sub(r"(?i)</(?:body|html)\s*>", "", _SELF_CLOSED.sub("", source))
     root: Element | None = etree.fromstring(source.encode(errors="replace") or b" ", _PARSER)
+    # Past 2,048 levels the parser stops reading, and says so only in its log.
+    if any("depth" in str(fault).lower() for fault in _PARSER.error_log):
+        raise UnreadableError("has HTML tags nested more than 2,048 deep")
     return etree.Element("html") if root is None else root
 
 

@@ -13,6 +13,7 @@ from wellread.ingest.readers.reading import Reading
 
 # Numbers stay as they are written: 1.10 is a version, and a long id is not a float.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _SPACE = re.compile(r"\s*")
 # A longer string is prose, to be cut at sentences.
 _LONGEST_VALUE = 400
@@ -24,7 +25,7 @@ def read(data: bytes, reading: Reading) -> Parsed:
         values = list(_values(text))
     except json.JSONDecodeError:
         # Comments, trailing commas or a last line cut short. The words are still worth finding.
-        return Parsed(blocks=lines_of(text))
+        return Parsed(blocks=lines_of(_ESCAPES.sub(lambda run: well_formed(json.loads(f'"{run[0]}"')), text)))
     root = values[0] if len(values) == 1 else values
     blocks: list[Block] = []
     for is_line, parts in groupby(_parts(root, ""), lambda part: isinstance(part, Lines)):

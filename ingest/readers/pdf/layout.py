@@ -97,7 +97,9 @@ class _Page:
         for line in lines[table.body : table.end]:
             # A label too long for its column goes on in lower case, and its figures may be drawn after it.
             wraps = previous and previous.text[-1] not in "0123456789%—" and line.text[0].islower()
-            if previous and (wraps or line.bottom > previous.top - previous.height / 2):
+            if previous and (
+                wraps or (line.left > previous.left and line.top > previous.bottom + line.height / 2)
+            ):
                 rows[-1] += f" {line.text}"
             else:
                 rows.append(line.text)

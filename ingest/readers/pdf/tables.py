@@ -8,6 +8,7 @@ from wellread.ingest.readers.pdf.lines import Line
 _NUMBER = r"(?:[$€£¥] ?)?[-−+(]?[$€£¥]?\.?\d(?:[\d,.]*\d)? ?[%x]?\)?%?|[—–]|N/?[AM]"
 _TWO_NUMBERS = re.compile(rf"(?:^| )(?:{_NUMBER}) (?:\$ )?(?:{_NUMBER})$")
 _LAST_NUMBER = re.compile(rf"(?:^| )(?!(?:19|20)\d\d$|\(\d\)$)(?:{_NUMBER})$")
+_LONE_NUMBER = re.compile(_NUMBER)
 _AMOUNT = re.compile(r"\d[,.]\d|[$€£¥] ?\d\d|\d \d\d?\d? |[—–] [—–]")
 _YEARS = re.compile(r"\b(?:19|20)\d\d\b.*\b(?:19|20)\d\d\b")
 _MARKED = re.compile(r"(?:[•●▪◦·*]|\(\w{1,3}\)) ")
@@ -66,6 +67,13 @@ def _rows(lines: list[Line]) -> list[int]:
             while at not in rows and 0 <= at < len(lines) and _is_full_row(lines[at], lines[at - step]):
                 rows.add(at)
                 at += step
+    # After a cell that wraps, the rest of its row comes as a line of its own.
+    last = None
+    for at in range(min(rows, default=len(lines)), len(lines)):
+        if at in rows:
+            last = at
+        elif last is not None and at - last <= 3 and _LONE_NUMBER.fullmatch(lines[at].text):
+            rows.add(last := at)
     return sorted(rows)
 
 

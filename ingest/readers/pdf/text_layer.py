@@ -69,7 +69,7 @@ class TextLayer:
             start += len(whole) + 2
         if self._interleaves(spans, index_of):
             pieces = [piece for span in spans for piece in self._pieces(*span, index_of)]
-            return joined_fragments(in_columns(self._lines(pieces, index_of)))
+            return joined_fragments(in_columns(top_down(self._lines(pieces, index_of))))
         return top_down(joined_fragments(self._lines(spans, index_of)))
 
     def _lines(self, spans: list[tuple[str, int]], index_of: Callable[[int], int]) -> list[Line]:

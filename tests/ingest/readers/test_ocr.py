@@ -1,0 +1,71 @@
+import socket
+
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+from tests.ingest.readers.samples import PROSE, Pdf, all_text, paragraphs, saved
+from wellread.core.errors import UnsupportedError
+from wellread.ingest.blocks import Omission, Paragraph
+from wellread.ingest.readers import INSTALL_OCR, extras, ocr, read
+
+WORDS = "The boiler was last serviced in March and needs a new valve before winter."
+
+needs_ocr = pytest.mark.skipif(not extras.has_ocr(), reason="the ocr extra is not installed")
+
+
+def picture():
+    image = Image.new("RGBA", (760, 740))
+    wrapped = WORDS.replace("March ", "March\n")
+    ImageDraw.Draw(image).multiline_text((30, 60), wrapped, "black", ImageFont.load_default(34), spacing=14)
+    return image
+
+
+def scan(text_page=False):
+    pdf = Pdf()
+    if text_page:
+        pdf.write_text(PROSE).add_page()
+    pdf.image(picture(), 0, 0, 595)
+    return pdf.data()
+
+
+@needs_ocr
+@pytest.mark.parametrize("angle", [0, 90, 180, 270])
+def test_an_image_is_read_whichever_way_up_with_no_network(monkeypatch, angle):
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("OCR must download nothing"))
+    data = saved(lambda buffer: picture().rotate(angle, expand=True).save(buffer, "PNG"))
+    assert read(data, "a.PNG").blocks == (Paragraph(WORDS),)
+
+
+@needs_ocr
+def test_a_scanned_page_takes_its_place_among_the_others(monkeypatch):
+    monkeypatch.setattr(ocr, "LONGEST_SIDE", 1000)
+    parsed = read(scan(text_page=True), "a.pdf")
+    assert (parsed.blocks, parsed.omissions) == ((Paragraph(PROSE, 1), Paragraph(WORDS, 2)), ())
+
+
+@needs_ocr
+def test_a_picture_with_no_words_is_skipped():
+    with pytest.raises(UnsupportedError, match="holds no text"):
+        read(saved(lambda buffer: Image.new("RGB", (200, 200), "teal").save(buffer, "JPEG")), "a.jpg")
+
+
+def test_without_ocr_scans_are_listed_with_the_command_to_install_it(monkeypatch):
+    monkeypatch.setattr(extras, "has_ocr", lambda: False)
+    for data, name in ((scan(), "a.pdf"), (b"picture", "a.png")):
+        with pytest.raises(UnsupportedError, match=r'pip install "\.\[ocr\]"'):
+            read(data, name)
+    assert paragraphs(read(scan(text_page=True), "a.pdf")) == [PROSE]
+
+
+def test_ocr_can_be_put_off():
+    parsed = read(scan(text_page=True), "a.pdf", ocr=False)
+    assert (all_text(parsed), parsed.omissions) == (
+        PROSE,
+        (Omission("", f"needs OCR for page 2: {INSTALL_OCR}"),),
+    )
+
+
+def test_a_blank_page_is_not_a_scan():
+    pdf = Pdf().write_text(PROSE)
+    pdf.add_page()
+    assert read(pdf.data(), "a.pdf", ocr=False).omissions == ()

@@ -1,0 +1,171 @@
+import io
+import subprocess
+
+import docx
+import pptx
+import pytest
+from msoffcrypto.format.ooxml import OOXMLFile
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
+
+from tests.ingest.readers.samples import all_text, compound_file, headings, paragraphs, saved, tables, zipped
+from wellread.core.errors import UnreadableError, UnsupportedError
+from wellread.ingest.blocks import Heading, Paragraph, Table
+from wellread.ingest.readers import extras, read
+
+
+def word_file(body, **parts):
+    links = "".join(f'<Relationship Id="{name}" Type="x/{name}" Target="{name}.xml"/>' for name in parts)
+    files = {
+        f"word/{name}.xml": f'<root xmlns="w">{xml}</root>'
+        for name, xml in {**parts, "document": body}.items()
+    }
+    return zipped({**files, "word/_rels/document.xml.rels": f"<Relationships>{links}</Relationships>"})
+
+
+def line(text, properties=""):
+    return f"<p><pPr>{properties}</pPr><r><t>{text}</t></r></p>"
+
+
+def handbook():
+    document = docx.Document()
+    document.core_properties.author = "Jo Smith"
+    document.sections[0].header.paragraphs[0].text = "Acme Ltd"
+    document.add_heading("Handbook", 0)
+    document.add_heading("Leave", 2)
+    document.add_paragraph("员工每年有十天年假。")
+    document.add_paragraph("Ask first", "List Number")
+    document.add_paragraph().add_run("Grades").bold = True
+    table = document.add_table(3, 2)
+    for (row, column), text in {
+        (0, 0): "Grade",
+        (0, 1): "Days",
+        (1, 0): "A",
+        (1, 1): "25",
+        (2, 1): "30",
+    }.items():
+        table.cell(row, column).text = text
+    table.cell(1, 0).merge(table.cell(2, 0))
+    return saved(document.save)
+
+
+def deck():
+    presentation = pptx.Presentation()
+    first, second = (presentation.slides.add_slide(presentation.slide_layouts[layout]) for layout in (1, 6))
+    first.shapes.title.text, first.placeholders[1].text = "Roadmap", "Ship in May\nHire two"
+    first.notes_slide.notes_text_frame.text = "Mention the budget."
+    numbers = CategoryChartData()
+    numbers.categories = ["North", "South"]
+    numbers.add_series("Share", [0.25, 0.75], "0%")
+    second.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 100, 100, numbers)
+    return saved(presentation.save)
+
+
+def test_a_word_document():
+    parsed = read(handbook(), "a.docx")
+    assert (parsed.title, parsed.authors, parsed.date) == ("Handbook", ("Jo Smith",), "")
+    assert [text for _, text in headings(parsed)] == ["Handbook", "Leave", "Grades"]
+    assert paragraphs(parsed) == ["员工每年有十天年假。", "1. Ask first", "Acme Ltd"]
+    assert tables(parsed) == [Table(("Grade", "Days"), (("A", "25"), ("A", "30")))]
+
+
+def test_word_shows_what_a_reader_sees_with_changes_accepted():
+    box = f"<txbxContent>{line('In a box.')}</txbxContent>"
+    body = f"""<sdt><sdtContent><p><r><t>Pay is </t></r><del><r><delText>weekly</delText></r></del>
+    <ins><r><t>monthly.</t></r></ins><r><rPr><vanish/></rPr><t>hidden</t></r><r><instrText>PAGE</instrText></r>
+    <r><footnoteReference id="2"/><AlternateContent><Choice>{box}</Choice><Fallback>{box}</Fallback>
+    </AlternateContent><commentReference id="1"/></r></p></sdtContent></sdt>"""
+    notes = f'<footnote id="2">{line("In arrears.")}</footnote>'
+    comments = f'<comment id="1" author="Al">{line("Sure?")}</comment>'
+    parsed = read(word_file(body, footnotes=notes, comments=comments), "a.docx")
+    assert paragraphs(parsed) == ["Pay is monthly.", "In arrears.", "In a box.", "Comment by Al: Sure?"]
+
+
+def test_automatic_clause_numbers_are_spelled_out():
+    formats = [("chineseCounting", "第%1条", 10), ("lowerRoman", "(%2)", 4)]
+    levels = "".join(
+        f'<lvl ilvl="{at}"><start val="{start}"/><numFmt val="{style}"/><lvlText val="{text}"/></lvl>'
+        for at, (style, text, start) in enumerate(formats)
+    )
+    numbering = (
+        f'<abstractNum abstractNumId="0">{levels}</abstractNum><num numId="1"><abstractNumId val="0"/></num>'
+    )
+    body = "".join(line("x", f'<numPr><ilvl val="{at}"/><numId val="1"/></numPr>') for at in (0, 1, 1, 0, 1))
+    parsed = read(word_file(body, numbering=numbering), "a.docx")
+    assert paragraphs(parsed) == ["第十条 x", "(iv) x", "(v) x", "第十一条 x", "(iv) x"]
+
+
+def test_xml_entities_cannot_read_other_files(tmp_path):
+    secret = tmp_path / "secret.txt"
+    secret.write_text("classified")
+    xml = f'<!DOCTYPE r [<!ENTITY e SYSTEM "{secret.as_uri()}">]><r>{line("Open &e;")}</r>'
+    assert all_text(read(zipped({"word/document.xml": xml}), "a.docx")) == "Open"
+
+
+def test_an_encrypted_office_file_needs_its_password():
+    locked = saved(lambda buffer: OOXMLFile(io.BytesIO(handbook())).encrypt("sesame", buffer))
+    assert read(locked, "a.docx", ["wrong", "sesame"]).title == "Handbook"
+    with pytest.raises(UnreadableError, match="is password-protected: pass --password"):
+        read(locked, "a.docx")
+
+
+def test_a_deck_has_slides_notes_and_charts():
+    parsed = read(deck(), "a.pptx")
+    assert (parsed.title, parsed.authors, parsed.date) == ("Roadmap", (), "")
+    assert parsed.blocks == (
+        Heading("Roadmap", 1, 1),
+        Paragraph("Ship in May", 1),
+        Paragraph("Hire two", 1),
+        Paragraph("Mention the budget.", 1),
+        Heading("Slide 2", 1, 2),
+        Table(("", "Share"), (("North", "25%"), ("South", "75%")), page=2),
+    )
+
+
+def test_an_opendocument_text():
+    content = """<document-content><body><text><tracked-changes><p>deleted</p></tracked-changes>
+    <h outline-level="2">Pay</h><p>Paid<s/><span>monthly</span><note><note-citation>1</note-citation>
+    <note-body><p>In arrears.</p></note-body></note>.</p>
+    <list><list-item><p>By transfer</p></list-item></list>
+    </text></body></document-content>""".replace("\n    ", "")
+    parsed = read(zipped({"content.xml": content}), "a.odt")
+    assert (headings(parsed), paragraphs(parsed)) == (
+        [(2, "Pay")],
+        ["Paid monthly.", "In arrears.", "By transfer"],
+    )
+
+
+def test_rtf_in_chinese_with_a_table_and_a_deletion():
+    source = (
+        rb"{\rtf1\ansi\ansicpg936{\info{\title Leave}}\'c4\'ea\'bc\'d9 {\deleted old }\u-10179?\u-8704?\par "
+        rb"\trowd\intbl Grade\cell\intbl Days\par\intbl off\cell\row"
+        rb"\trowd\intbl A|B\cell 25\cell\row\pard End.\par"
+        rb"\outlinelevel1 Pay}"
+    )
+    parsed = read(source, "a.rtf")
+    assert (parsed.title, paragraphs(parsed)) == ("Leave", ["年假 😀", "End."])
+    assert headings(parsed) == [(2, "Pay")]
+    assert tables(parsed) == [Table(("Grade", "Days off"), (("A|B", "25"),))]
+
+
+def test_without_libreoffice_only_real_doc_files_are_skipped(monkeypatch):
+    monkeypatch.setattr(extras, "libreoffice", lambda: None)
+    with pytest.raises(UnsupportedError, match="needs LibreOffice"):
+        read(compound_file({"WordDocument": b""}), "a.doc")
+    assert read(handbook(), "a.wps").title == "Handbook"
+    assert all_text(read(rb"{\rtf1 Words.}", "a.doc")) == "Words."
+
+
+@pytest.mark.skipif(extras.libreoffice() is None, reason="LibreOffice is not installed")
+@pytest.mark.parametrize(
+    ("build", "extension", "words"), [(handbook, "doc", "员工每年有十天年假。"), (deck, "ppt", "Ship in May")]
+)
+def test_old_formats_go_through_libreoffice(tmp_path, build, extension, words):
+    source = tmp_path / f"a.{extension}x"
+    source.write_bytes(build())
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = [extras.libreoffice(), profile, "--headless", "--convert-to", extension, source.name]
+    subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
+    if not (old := source.with_suffix(f".{extension}")).exists():
+        pytest.skip("this part of LibreOffice is not installed")
+    assert words in paragraphs(read(old.read_bytes(), old.name))
