@@ -17,6 +17,7 @@ def read(data: bytes, reading: Reading) -> Parsed:
 
     from wellread.ingest.readers import ocr
     from wellread.ingest.readers.pdf.layout import body_style, lay_out
+    from wellread.ingest.readers.pdf.words import mend_hyphens
 
     pages = []
     with Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "TIFF", "BMP", "WEBP", "GIF")) as image:
@@ -30,5 +31,6 @@ def read(data: bytes, reading: Reading) -> Parsed:
             paper = Image.new("RGB", picture.size, "white")
             paper.paste(picture, mask=picture)
             pages.append(ocr.recognise(paper))
+    mend_hyphens(pages)
     # Only PDFs and decks are cited by page.
     return document([replace(block, page=None) for block in lay_out(pages, body_style(pages), {})])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from wellread.ingest.readers import heartbeat
 from wellread.ingest.readers.pdf.lines import Line, Style, joined_fragments
 from wellread.ingest.readers.pdf.order import in_columns
-from wellread.ingest.readers.pdf.words import mended
+from wellread.ingest.readers.pdf.words import LINE_END_HYPHEN, mended
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -55,7 +55,20 @@ def recognise(image: "Image", scale: float = 1) -> list[Line]:
     for line in lines:
         # A box's height varies with its letters, so only a clear difference is a difference in size.
         line.style = Style(round(line.height if line.height > 1.5 * usual else usual))
-    return joined_fragments(in_columns(lines))
+    return _joined_at_hyphens(joined_fragments(in_columns(lines)))
+
+
+def _joined_at_hyphens(lines: list[Line]) -> list[Line]:
+    """As pdfium gives them, so that the same rule decides which hyphens stay."""
+    joined = lines[:1]
+    for line in lines[1:]:
+        last = joined[-1]
+        if last.text.endswith("-") and line.text[0].islower() and line.top < last.top:
+            last.text = last.text[:-1] + LINE_END_HYPHEN + line.text
+            last.right, last.bottom = line.right, line.bottom
+        else:
+            joined.append(line)
+    return joined
 
 
 def _pieces(image: "Image", scale: float) -> list[_Piece]:

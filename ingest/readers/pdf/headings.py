@@ -106,8 +106,9 @@ class Headings:
         if line.text[0] in _NEVER_FIRST or line.text[0].islower() or not _WORD.search(line.text):
             return start
         end = start + 1
+        body = self._body._replace(size=max(self._body.size, self._local_size))
         # Titles stacked in one style are one heading, or the last would replace the others at once.
-        while end < len(lines) and _stacks(lines[end - 1], lines[end], self._body):
+        while end < len(lines) and _stacks(lines[end - 1], lines[end], body):
             end += 1
         shorter = (at for at in range(end - 1, start, -1) if _set_off(lines[at - 1], lines[at]))
         return next((last for last in (end, *shorter) if _reads_as_heading(lines, start, last)), start)

@@ -10,6 +10,7 @@ _TWO_NUMBERS = re.compile(rf"(?:^| )(?:{_NUMBER}) (?:\$ )?(?:{_NUMBER})$")
 _LAST_NUMBER = re.compile(rf"(?:^| )(?!(?:19|20)\d\d$|\(\d\)$)(?:{_NUMBER})$")
 _LONE_NUMBER = re.compile(_NUMBER)
 _AMOUNT = re.compile(r"\d[,.]\d|[$€£¥] ?\d\d|\d \d\d?\d? |[—–] [—–]")
+_LONG_FIGURE = re.compile(r"\d[.,]\d{3}\b|\d\.\d{4}")
 _YEARS = re.compile(r"\b(?:19|20)\d\d\b.*\b(?:19|20)\d\d\b")
 _MARKED = re.compile(r"(?:[•●▪◦·*]|\(\w{1,3}\)) ")
 _ROW_ENDS = frozenset("0123456789)%—–AMx")
@@ -89,7 +90,9 @@ def _is_page_title(lines: list[Line], at: int) -> bool:
 
 
 def _is_full_row(line: Line, row: Line) -> bool:
-    aligned = abs(line.left - row.left) < 2 * row.height and abs(line.top - row.top) < 3 * row.height
+    near = 2 * row.height
+    edge = abs(line.left - row.left) < near or abs(line.right - row.right) < near
+    aligned = edge and abs(line.top - row.top) < 3 * row.height
     return aligned and line.text[-1] != "." and len(_AMOUNT.findall(line.text)) > 1 and _is_phrase(line.text)
 
 
@@ -132,6 +135,8 @@ def _table(lines: list[Line], run: list[int], floor: int) -> Found | None:
         line, height = lines[at], lines[first].height
         if at in run:
             return True
+        if _LONG_FIGURE.search(line.text):
+            return False
         above = lines[first].bottom < line.top < lines[first].top + 14 * height and line.left < right
         if (
             not above

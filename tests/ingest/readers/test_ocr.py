@@ -7,6 +7,8 @@ from tests.ingest.readers.samples import PROSE, Pdf, all_text, paragraphs, saved
 from wellread.core.errors import UnsupportedError
 from wellread.ingest.blocks import Omission, Paragraph
 from wellread.ingest.readers import INSTALL_OCR, extras, ocr, read
+from wellread.ingest.readers.pdf.lines import Line
+from wellread.ingest.readers.pdf.order import in_columns
 
 WORDS = "The boiler was last serviced in March and needs a new valve before winter."
 
@@ -63,6 +65,16 @@ def test_ocr_can_be_put_off():
         PROSE,
         (Omission("", f"needs OCR for page 2: {INSTALL_OCR}"),),
     )
+
+
+def test_a_line_read_across_the_gutter_is_cut_back_into_its_columns():
+    def piece(text, left, right, row):
+        return Line(text, left, -12 * row, right, -12 * row - 10, 10)
+
+    left, right = ([f"words in column {side} row {row}" for row in "abcdefg"] for side in "LR")
+    rows = [[piece(left[row], 0, 195, row), piece(right[row], 204, 400, row)] for row in range(7)]
+    rows[3] = [piece(f"{left[3]} {right[3]}", 0, 400, 3)]
+    assert [line.text for line in in_columns([it for row in rows for it in row])] == left + right
 
 
 def test_a_blank_page_is_not_a_scan():
