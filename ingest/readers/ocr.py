@@ -1,12 +1,13 @@
 """Lines of text from a picture of a page, by RapidOCR. Its models are in its package: nothing is fetched."""
 
+from dataclasses import replace
 from functools import cache
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from wellread.ingest.readers import heartbeat
 from wellread.ingest.readers.pdf.lines import Line, Style, joined_fragments
-from wellread.ingest.readers.pdf.order import in_columns
+from wellread.ingest.readers.pdf.order import gutters, in_columns
 from wellread.ingest.readers.pdf.words import LINE_END_HYPHEN, mended
 
 if TYPE_CHECKING:
@@ -17,6 +18,8 @@ LONGEST_SIDE = 2000
 # Upright print scores about 0.99, and print upside down under 0.8.
 _CONFIDENT = 0.9
 _FAINTEST = 0.5
+# Shades of grey, out of 255, that blank paper may vary by.
+_PAPER_CONTRAST = 80
 
 # A piece of text with the recogniser's confidence in it.
 _Piece = tuple[Line, float]
@@ -49,13 +52,39 @@ def recognise(image: "Image", scale: float = 1) -> list[Line]:
         image = image.rotate(90 if _confidence(pieces) >= _CONFIDENT else -90, expand=True)
         pieces = _pieces(image, scale)
     if pieces and _confidence(pieces) < _CONFIDENT:
-        pieces = max(pieces, _pieces(image.rotate(180), scale), key=_confidence)
+        other = _pieces(turned := image.rotate(180), scale)
+        if _confidence(other) > _confidence(pieces):
+            image, pieces = turned, other
     lines = [line for line, score in pieces if score >= _FAINTEST]
+    for gutter in gutters(lines):
+        lines = [part for line in lines for part in _cut_at(gutter, line, image, scale)]
     usual = median(line.height for line in lines) if lines else 0
     for line in lines:
         # A box's height varies with its letters, so only a clear difference is a difference in size.
         line.style = Style(round(line.height if line.height > 1.5 * usual else usual))
     return _joined_at_hyphens(joined_fragments(in_columns(lines)))
+
+
+def _cut_at(gutter: float, line: Line, image: "Image", scale: float) -> list[Line]:
+    """RapidOCR reads across a narrow gutter. Cut such a line at the space nearest to the blank paper."""
+    reach = line.height / 4
+    if not line.left + 16 * reach < gutter < line.right - 16 * reach:
+        return [line]
+    box = (gutter - reach, reach - line.top, gutter + reach, -reach - line.bottom)
+    left, top, right, bottom = (round(edge * scale) for edge in box)
+    shades = image.crop((left, top, right + 1, bottom + 1)).convert("L").tobytes()
+    if max(shades) - min(shades) > _PAPER_CONTRAST:
+        return [line]
+    text = line.text
+    guess = round(len(text) * (gutter - line.left) / (line.right - line.left))
+    spaces = [at for at in range(max(1, guess - 8), guess + 8) if text[at : at + 1] == " "]
+    cut = min(spaces, key=lambda at: (text[at - 1] != "-", abs(at - guess)), default=guess)
+    before, after = text[:cut].strip(), text[cut:].strip()
+    return (
+        [replace(line, text=before, right=gutter - 2 * reach), replace(line, text=after, left=gutter + reach)]
+        if before and after
+        else [line]
+    )
 
 
 def _joined_at_hyphens(lines: list[Line]) -> list[Line]:

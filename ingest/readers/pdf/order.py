@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from itertools import groupby, pairwise
 from statistics import median
 
@@ -57,14 +56,18 @@ def _place(run: list[Line], ordered: list[Line]) -> int:
     return place
 
 
+def gutters(pieces: list[Line]) -> list[float]:
+    """Where gutters may be: just left of each margin that lines of prose share, bar the first."""
+    starts = Counter(round(piece.left / 4) * 4 for piece in pieces if is_prose(piece.text))
+    return sorted(start - 4.0 for start, count in starts.items() if count >= _FEWEST_COLUMN_LINES)[1:]
+
+
 def in_columns(pieces: list[Line]) -> list[Line]:
     """Reorder pieces that run row by row across columns of prose. A table's cells stay in their rows."""
-    starts = Counter(round(piece.left / 4) * 4 for piece in pieces if is_prose(piece.text))
-    for edge in sorted(start for start, count in starts.items() if count >= _FEWEST_COLUMN_LINES)[1:]:
-        gutter = edge - 4
+    for gutter in gutters(pieces):
         ordered: list[Line] = []
         found = False
-        for band in _bands(_unbridged(pieces, gutter), gutter):
+        for band in _bands(pieces, gutter):
             left, right = [it for it in band if it.left < gutter], [it for it in band if it.left >= gutter]
             if _is_column(left) and _is_column(right) and 0.6 < _width(left) / _width(right) < 1.6:
                 band, found = left + in_columns(right), True
@@ -72,29 +75,6 @@ def in_columns(pieces: list[Line]) -> list[Line]:
         if found:
             return ordered
     return pieces
-
-
-def _unbridged(pieces: list[Line], gutter: float) -> list[Line]:
-    """Cut a lone line that OCR read across a narrow gutter, at the space nearest to it."""
-    result = pieces[:2]
-    for at, piece in enumerate(pieces[2:], 2):
-        around = pieces[at - 2 : at] + pieces[at + 1 : at + 3]
-        tight = len(around) == 4 and all(abs(it.top - piece.top) < 1.6 * piece.height for it in around)
-        if not (tight and piece.left < gutter < piece.right) or any(
-            it.left < gutter < it.right for it in around
-        ):
-            result.append(piece)
-            continue
-        text = piece.text
-        guess = round(len(text) * (gutter - piece.left) / (piece.right - piece.left))
-        spaces = [place for place in range(max(1, guess - 8), guess + 8) if text[place : place + 1] == " "]
-        cut = min(spaces, key=lambda place: abs(place - guess), default=guess)
-        halves = (
-            replace(piece, text=text[:cut].strip(), right=gutter),
-            replace(piece, text=text[cut:].strip(), left=gutter),
-        )
-        result += [half for half in halves if half.text]
-    return result
 
 
 def _bands(pieces: list[Line], gutter: float) -> list[list[Line]]:

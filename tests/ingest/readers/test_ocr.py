@@ -8,7 +8,6 @@ from wellread.core.errors import UnsupportedError
 from wellread.ingest.blocks import Omission, Paragraph
 from wellread.ingest.readers import INSTALL_OCR, extras, ocr, read
 from wellread.ingest.readers.pdf.lines import Line
-from wellread.ingest.readers.pdf.order import in_columns
 
 WORDS = "The boiler was last serviced in March and needs a new valve before winter."
 
@@ -67,14 +66,15 @@ def test_ocr_can_be_put_off():
     )
 
 
-def test_a_line_read_across_the_gutter_is_cut_back_into_its_columns():
+def test_lines_read_across_the_gutter_are_cut_back_into_their_columns(monkeypatch):
     def piece(text, left, right, row):
-        return Line(text, left, -12 * row, right, -12 * row - 10, 10)
+        return Line(text, left, -24 * row, right, -24 * row - 20, 20), 1.0
 
     left, right = ([f"words in column {side} row {row}" for row in "abcdefg"] for side in "LR")
-    rows = [[piece(left[row], 0, 195, row), piece(right[row], 204, 400, row)] for row in range(7)]
-    rows[3] = [piece(f"{left[3]} {right[3]}", 0, 400, 3)]
-    assert [line.text for line in in_columns([it for row in rows for it in row])] == left + right
+    rows = [[piece(left[row], 0, 390, row), piece(right[row], 404, 800, row)] for row in range(7)]
+    rows[3:5] = [[piece(f"{left[row]} {right[row]}", 0, 800, row)] for row in (3, 4)]
+    monkeypatch.setattr(ocr, "_pieces", lambda image, scale: [it for row in rows for it in row])
+    assert [line.text for line in ocr.recognise(Image.new("RGB", (800, 200), "white"))] == left + right
 
 
 def test_a_blank_page_is_not_a_scan():
