@@ -46,6 +46,7 @@ class Settings:
     history: Literal["summary", "window", "buffer"] = "summary"
     window_turns: int = 8
     window_tokens: int = 2000
+    message_days: int = 0
 
     @classmethod
     def load(cls, **given: object) -> "Settings":

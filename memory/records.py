@@ -7,9 +7,15 @@ from typing import Any
 # Whether text drawn from these documents may still be shown: all exist and the user may read them.
 Usable = Callable[[Sequence[str]], bool]
 
+EXPORT_FORMAT = 1
+
 
 def always(_: Sequence[str]) -> bool:
     return True
+
+
+def is_usable(documents: Sequence[str], usable: Usable) -> bool:
+    return not documents or usable(documents)
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,4 +144,4 @@ class Export:
 
     facts: tuple[Fact, ...]
     messages: tuple[Message, ...]
-    format: int = 1
+    format: int = EXPORT_FORMAT

@@ -1,116 +1,209 @@
-"""Memory as the rest of Wellread uses it."""
+"""Memory as the rest of Wellread uses it. This file checks the arguments and hands each job to its part."""
 
-import re
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
-
-from sqlalchemy import delete, insert, select
 
 from wellread.core.catalog import Catalog
 from wellread.core.models.local import LocalModels
-from wellread.core.schema.memory import facts, messages, sessions, users
 from wellread.core.settings import Settings
-from wellread.core.terms import content_terms
-from wellread.memory.limits import check_id, required
-from wellread.memory.records import Context, Fact, Heard, Message, Recall, Remembered, Usable, always
-from wellread.memory.times import iso
-from wellread.memory.users import enrol_user, new_id
+from wellread.memory import transfer
+from wellread.memory.answering import Answerer
+from wellread.memory.background import Background
+from wellread.memory.chores import Chores
+from wellread.memory.conversation import Conversation
+from wellread.memory.editing import Editor
+from wellread.memory.erasure import Eraser
+from wellread.memory.forgetting import Forgetter
+from wellread.memory.importing import Importer
+from wellread.memory.limits import FACT_CHARACTERS, check_count, check_id, required, storable
+from wellread.memory.profile import circumstances, profile
+from wellread.memory.recall.finder import Finder
+from wellread.memory.records import (
+    Context,
+    Export,
+    Fact,
+    FactPage,
+    Heard,
+    Imported,
+    Message,
+    MessagePage,
+    NewMessage,
+    Recall,
+    Remembered,
+    SessionPage,
+    Usable,
+    always,
+)
+from wellread.memory.store import Store
+from wellread.memory.transcript import find_session, list_messages, list_sessions
 
-_STATEMENT = re.compile(r"(?i)(?:i am|i'm|i live|i like|i love|i prefer|i work|my \w+ is|我(?!想))[^?？]*")
+# The rest of a query would only blur it.
+_QUERY_CHARACTERS = 2000
+_CLOSING_SECONDS = 1
 
 
 class Memory:
-    """Every user's sessions and facts. Safe to share between threads, and with other processes."""
+    """Every user's sessions and facts. Safe to share between threads, and with other processes.
+
+    An answer that drew on documents is left out wherever `usable` says that they may no longer be shown.
+    """
 
     def __init__(self, catalog: Catalog, models: LocalModels, settings: Settings) -> None:
-        self._catalog = catalog
-        self._settings = settings
+        self._store = Store(catalog, models, settings)
+        self._embedding = Background("wellread-memory-vectors")
+        self._finder = Finder(self._store, self._embedding)
+        self._chores = Chores(self._store, self._finder)
+        self._eraser = Eraser(self._store)
+        self._editor = Editor(self._store)
+        self._answerer = Answerer(self._store, self._finder)
+        forgetter = Forgetter(self._store, self._eraser, self._finder)
+        self._conversation = Conversation(self._store, forgetter, self._chores)
+        self._importer = Importer(self._store, forgetter, self._chores)
 
     def context(self, user: str, session: str, *, usable: Usable = always) -> Context:
-        held = [m for m in self._messages(user, usable) if m.session == session]
-        return Context("", tuple(held[-2 * self._settings.window_turns :]))
+        """What a prompt needs of the conversation so far. Call it before `hear`."""
+        self._begin(user, session)
+        self._chores.resume()
+        standing = (*profile(self._store.book(user)[1]), *self._chores.unconfirmed(user))
+        with self._store.catalog.read() as connection:
+            number = find_session(connection, user, session)
+            summary, window = (
+                ("", ()) if number is None else self._store.window.read(connection, number, usable)
+            )
+        return Context(summary, window, standing)
 
     def hear(self, user: str, session: str, content: str) -> Heard:
-        message = self._store(user, session, "user", content, (), {})
-        return (
-            self.remember(user, content, message.id) if _STATEMENT.fullmatch(content) else Heard(message.id)
-        )
+        """Store the user's message, and learn from it or forget what it asks to be forgotten."""
+        self._begin(user, session)
+        return self._conversation.hear(user, session, required("message", content))
 
     def say(
         self, user: str, session: str, content: str, *, documents: Sequence[str], details: Mapping[str, Any]
     ) -> Message:
-        return self._store(user, session, "assistant", content, documents, details)
-
-    def remember(self, user: str, text: str, message_id: str) -> Heard:
-        fact = self.add_fact(user, text, message_id=message_id)
-        return Heard(message_id, (fact,), notice=f"Remembered: “{text}”", settled=True)
-
-    def add_fact(self, user: str, text: str, *, message_id: str | None = None) -> Fact:
-        fact = Fact(new_id(), required("fact", text), "other", message_id, iso(time.time()))
-        with self._catalog.write() as connection:
-            version = enrol_user(self._catalog, connection, user).version
-            row = {"id": fact.id, "kind": fact.kind, "text": text, "message_id": message_id}
-            connection.execute(
-                insert(facts).values(user_id=user, version=version, since=time.time(), tentative=False, **row)
-            )
-        return fact
+        """Store the answer to the message last heard. If anything was erased in between, its text is not kept."""
+        self._begin(user, session)
+        return self._conversation.say(
+            user, session, storable("answer", content, len(content)), documents, details
+        )
 
     def relevant(self, user: str, question: str) -> tuple[Fact, ...]:
-        asked = set(content_terms(question))
-        return tuple(fact for fact in self.circumstances(user) if asked & set(content_terms(fact.text)))
+        """The current facts that bear on the question. Usually there are none."""
+        self._begin(user)
+        question = _query(question)
+        asked_for = [entry.fact for entry in self._answerer.facts(user, question) if entry.current]
+        return tuple(asked_for or self._finder.relevant(user, question))
 
-    def answer(self, user: str, question: str) -> Remembered | None:
-        found = self.relevant(user, question) if re.search(r"(?i)\bI\b|我", question) else ()
-        return Remembered(" ".join(f"You told me: “{fact.text}”" for fact in found), found) if found else None
+    def answer(
+        self, user: str, question: str, *, session: str | None = None, usable: Usable = always
+    ) -> Remembered | None:
+        """The answer if the question is about the user or the conversation and memory has it.
+
+        Without `session`, the conversation is the one that the user last spoke in.
+        """
+        self._begin(user, session)
+        return self._answerer.answer(user, _query(question), session, usable)
 
     def circumstances(self, user: str) -> tuple[Fact, ...]:
-        with self._catalog.read() as connection:
-            rows = connection.execute(select(facts).where(facts.c.user_id == user))
-            return tuple(Fact(r.id, r.text, r.kind, r.message_id, iso(r.since)) for r in rows)
+        """The current facts on the user's work, place and family."""
+        self._begin(user)
+        return tuple(circumstances(self._store.book(user)[1]))
 
-    def recall(self, user: str, query: str, k: int = 10, *, usable: Usable = always) -> Recall:
-        asked = set(content_terms(query))
-        found = [m for m in self._messages(user, usable) if asked & set(content_terms(m.content))]
-        return Recall(self.relevant(user, query)[:k], tuple(found[:k]))
+    def recall(
+        self, user: str, query: str, k: int = 10, *, usable: Usable = always, skip: Collection[str] = ()
+    ) -> Recall:
+        """Up to `k` current facts and `k` messages, best first, less the messages whose ids are in `skip`."""
+        self._begin(user)
+        check_count("k", k)
+        return self._finder.recall(user, _query(query), k, usable, skip)
+
+    def remember(self, user: str, text: str, message_id: str) -> Heard:
+        """Keep a chat model's proposal. Secrets, and what the user did not say, are refused in `notice`."""
+        self._begin(user)
+        return self._editor.remember(user, required("fact", text, FACT_CHARACTERS), message_id)
+
+    def add_fact(self, user: str, text: str, *, kind: str | None = None) -> Fact:
+        """Store the fact as given. Only an exact repeat merges."""
+        self._begin(user)
+        return self._editor.add(user, required("fact", text, FACT_CHARACTERS), kind)
+
+    def facts(
+        self, user: str, *, limit: int = 100, cursor: str | None = None, history: bool = False
+    ) -> FactPage:
+        """The latest stored first. With `history`, replaced facts too."""
+        self._begin(user)
+        check_count("limit", limit)
+        return self._editor.page(user, limit, cursor, history=history)
+
+    def correct(self, user: str, fact_id: str, text: str) -> Fact:
+        """Replace a fact. The old one stays in the history."""
+        self._begin(user)
+        check_id("fact id", fact_id)
+        return self._editor.correct(user, fact_id, required("fact", text, FACT_CHARACTERS))
+
+    def forget(self, user: str, fact_id: str) -> Fact:
+        """Erase a fact, its words from every message and summary, and the user's traces."""
+        self._begin(user)
+        check_id("fact id", fact_id)
+        return self._eraser.forget(user, [fact_id])[0]
 
     def erase(self, user: str) -> None:
-        with self._catalog.write() as connection:
-            connection.execute(delete(users).where(users.c.id == user))
-        self._catalog.scrub()
+        """Erase the user and every row that cascades from them."""
+        self._begin(user)
+        self._eraser.erase(user)
+
+    def import_messages(self, user: str, session: str, messages: Sequence[NewMessage]) -> Imported:
+        """Store a conversation held elsewhere and learn from it. Sending it again changes nothing."""
+        self._begin(user, session)
+        imported = self._importer.run(user, session, messages)
+        self._eraser.expire(now=True)
+        return imported
+
+    def export(self, user: str, *, usable: Usable = always) -> Export:
+        self._begin(user)
+        return transfer.export(self._store, user, usable)
+
+    def restore(self, user: str, saved: Export) -> Imported:
+        """Add an export to a user's memory, with its ids, times and history."""
+        self._begin(user)
+        restored = transfer.restore(self._store, user, saved)
+        self._eraser.expire(now=True)
+        return restored
+
+    def sessions(self, user: str, *, limit: int = 100, cursor: str | None = None) -> SessionPage:
+        self._begin(user)
+        check_count("limit", limit)
+        with self._store.catalog.read() as connection:
+            return list_sessions(connection, user, limit, cursor)
+
+    def messages(
+        self, user: str, session: str, *, limit: int = 100, cursor: str | None = None, usable: Usable = always
+    ) -> MessagePage:
+        """A session's messages in order."""
+        self._begin(user, session)
+        check_count("limit", limit)
+        with self._store.catalog.read() as connection:
+            return list_messages(connection, user, session, limit, cursor, usable)
+
+    def delete_session(self, user: str, session: str) -> None:
+        """Erase a session's messages and summary, and the user's traces. Facts learned in it stay."""
+        self._begin(user, session)
+        self._eraser.delete_session(user, session)
+
+    def resume(self) -> None:
+        """Start on the chat-model work that an earlier process left. The first turn does this anyway."""
+        self._chores.resume()
 
     def close(self) -> None:
-        """Finish background work."""
+        """Give background work a few seconds. What is left is taken up by the next process."""
+        self._chores.close()
+        self._embedding.close(_CLOSING_SECONDS)
 
-    def _messages(self, user: str, usable: Usable) -> list[Message]:
-        query = select(messages, sessions.c.id.label("session")).join(sessions)
-        with self._catalog.read() as connection:
-            rows = connection.execute(query.where(messages.c.user_id == user).order_by(messages.c.number))
-            held = [
-                Message(r.id, r.session, r.role, r.name, r.content, iso(r.at), tuple(r.documents), r.details)
-                for r in rows
-            ]
-        return [message for message in held if not message.documents or usable(message.documents)]
-
-    def _store(
-        self, user: str, session: str, role: str, text: str, documents: Sequence[str], details: Any
-    ) -> Message:
+    def _begin(self, user: str, session: str | None = None) -> None:
         check_id("user id", user)
-        check_id("session id", session)
-        now = time.time()
-        message = Message(new_id(), session, role, None, text, iso(now), tuple(documents), details)
-        with self._catalog.write() as connection:
-            digest = enrol_user(self._catalog, connection, user).digest(text)
-            number = connection.scalar(
-                self._catalog.insert(sessions)
-                .values(user_id=user, id=session, created_at=now, updated_at=now)
-                .on_conflict_do_update(index_elements=["user_id", "id"], set_={"updated_at": now})
-                .returning(sessions.c.number)
-            )
-            row = {"id": message.id, "role": role, "at": now, "digest": digest, "content": text}
-            connection.execute(
-                insert(messages).values(
-                    user_id=user, session_number=number, documents=list(documents), details=details, **row
-                )
-            )
-        return message
+        if session is not None:
+            check_id("session id", session)
+        self._eraser.expire()
+
+
+def _query(text: str) -> str:
+    return required("query", text)[:_QUERY_CHARACTERS]

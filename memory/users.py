@@ -35,8 +35,9 @@ def new_id() -> str:
     return secrets.token_hex(10)
 
 
-def find_user(connection: Connection, user: str) -> User | None:
-    row = connection.execute(_FIND, {"user": user}).first()
+def find_user(connection: Connection, user: str, *, hold: bool = False) -> User | None:
+    """With `hold`, nobody can change the user until the transaction ends."""
+    row = connection.execute(_FIND.with_for_update() if hold else _FIND, {"user": user}).first()
     return User(*row) if row else None
 
 

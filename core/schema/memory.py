@@ -45,8 +45,6 @@ sessions = Table(
     Column("number", Serial, primary_key=True),
     owner(),
     Column("id", Text, nullable=False),
-    Column("created_at", Float, nullable=False),
-    Column("updated_at", Float, nullable=False),
     UniqueConstraint("user_id", "id"),
     sqlite_autoincrement=True,
 )
@@ -104,8 +102,6 @@ facts = Table(
     Column("since", Float, nullable=False),
     Column("until", Float),
     Column("replaced_by", Text),
-    # A doubtful fact that the chat model has yet to confirm.
-    Column("tentative", Boolean, nullable=False),
     Column("text", Text, nullable=False),
     Column("english", LargeBinary),
     Column("multilingual", LargeBinary),

@@ -1,0 +1,121 @@
+"""A live conversation: each message is stored, and learned from or obeyed, in the turn that brings it."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import bindparam, exists, func, select
+
+from wellread.core.schema.memory import erasures, messages
+from wellread.memory.chores import Chores
+from wellread.memory.forgetting import Forgetter, Obeyed
+from wellread.memory.ledger import Source
+from wellread.memory.reading.clauses import Clause, clauses
+from wellread.memory.reading.own_words import HIDDEN
+from wellread.memory.reading.patterns import FIRST_PERSON, pattern
+from wellread.memory.reading.requests import forget_requests
+from wellread.memory.reading.secrets import MASK, mask_secrets
+from wellread.memory.reading.statements import Statement, candidates, statements
+from wellread.memory.records import Heard, Message
+from wellread.memory.redaction import blank, bury
+from wellread.memory.store import Store
+from wellread.memory.times import iso
+from wellread.memory.transcript import ERASED, Transcript, bare_details, find_session
+from wellread.memory.users import lock_user, new_id
+from wellread.memory.wording import Wording
+
+_WANTS = pattern(
+    r"""\b(?:want|need|would like|'d like|looking|wonder\w*|curious|question|help|trying|find|know|sure|problem|error
+    |can't|cannot|won't|doesn't|understand)\b|想|要|问|找|不懂|不知道|不明白|不清楚|报错"""
+)
+_ASKED_AT = (
+    select(messages.c.at)
+    .where(messages.c.session_number == bindparam("session"), messages.c.role == "user")
+    .order_by(messages.c.number.desc())
+    .limit(1)
+)
+_ERASED_IN_TURN = select(
+    exists().where(
+        erasures.c.user_id == bindparam("user"),
+        erasures.c.at >= func.coalesce(_ASKED_AT.scalar_subquery(), 1e18),
+    )
+)
+
+
+class Conversation:
+    def __init__(self, store: Store, forgetter: Forgetter, chores: Chores) -> None:
+        self._store = store
+        self._forgetter = forgetter
+        self._chores = chores
+
+    def hear(self, user: str, session: str, content: str) -> Heard:
+        now, wording, masked = time.time(), Wording(content), mask_secrets(content)
+        obeyed: dict[str, Obeyed] = {}
+        for request in forget_requests(masked):
+            if outcome := self._forgetter.obey(user, session, request, wording, now):
+                obeyed[masked[request.start : request.end]] = outcome
+        text = blank(masked, obeyed)
+        parts = clauses(text.replace(ERASED, "\n"))
+        possible = candidates(parts)
+        stated = statements(text, possible, self._store.vectors.native([clause.text for clause in possible]))
+        sure = [statement for statement in stated if statement.sure]
+        if sure:
+            self._store.prepare(user)
+        message = Message(new_id(), session, "user", None, text, iso(now))
+        with self._store.writing(user) as (connection, held):
+            number = Transcript(connection, held, session).append(message, now, arrived_as=masked)
+            bury(self._store.catalog, connection, held, obeyed, now)
+            remembered, replaced = (), ()
+            if sure:
+                ledger = self._store.ledger(connection, held)
+                for statement in sure:
+                    ledger.learn(statement, Source(now, number, message.id, session))
+                remembered, replaced = tuple(ledger.remembered), tuple(ledger.replaced)
+            if stated:
+                self._chores.extract_from(connection, number)
+        if stated:
+            self._chores.start()
+        secret = masked != content
+        notices = [
+            *(outcome.notice for outcome in obeyed.values()),
+            wording.facts("remembered", remembered),
+            wording.facts("replaced", replaced),
+            wording.say("secret") if secret else "",
+        ]
+        notice = wording.join(notices)
+        forgotten = tuple(fact for outcome in obeyed.values() for fact in outcome.facts)
+        settled = bool(notice) and not any(_needs_answer(clause, sure) for clause in parts)
+        return Heard(message.id, remembered, replaced, forgotten, notice, settled, secret or bool(obeyed))
+
+    def say(
+        self, user: str, session: str, content: str, documents: Sequence[str], details: Mapping[str, Any]
+    ) -> Message:
+        now = time.time()
+        message = Message(new_id(), session, "assistant", None, content, iso(now), tuple(documents), details)
+        with self._store.catalog.write() as connection:
+            held = lock_user(connection, user)
+            number = find_session(connection, user, session)
+            # Erased while the answer was being made: storing the answer would bring them back.
+            if held is None or number is None:
+                return message
+            if connection.scalar(_ERASED_IN_TURN, {"user": user, "session": number}):
+                bury(self._store.catalog, connection, held, [content], now)
+                message = Message(
+                    message.id, session, "assistant", None, ERASED, iso(now), (), bare_details(details)
+                )
+            Transcript(connection, held, session).append(message, now, arrived_as=content)
+            queued = self._store.window.fold(connection, user, number) and self._chores.summarise(
+                connection, number
+            )
+        if queued:
+            self._chores.start()
+        return message
+
+
+def _needs_answer(clause: Clause, facts: Sequence[Statement]) -> bool:
+    if any(fact.quote == clause.quote for fact in facts):
+        return False
+    if clause.asks or HIDDEN in clause.own or _WANTS.search(clause.own):
+        return True
+    # What is left is a remark, unless it could be an order or a few keywords.
+    return not (MASK in clause.own or FIRST_PERSON.search(clause.own) or clause.own.endswith(("!", "！")))

@@ -1,0 +1,113 @@
+"""Facts that are listed, added or corrected by name, outside the reading of a message."""
+
+import time
+
+from sqlalchemy import select
+
+from wellread.core.errors import InvalidInputError, NotFoundError
+from wellread.core.schema.memory import facts
+from wellread.memory.book import FACT_COLUMNS, fact_from
+from wellread.memory.ledger import Source
+from wellread.memory.light_model import is_grounded
+from wellread.memory.limits import read_cursor
+from wellread.memory.reading.classifier import KINDS, classify
+from wellread.memory.reading.clauses import clauses
+from wellread.memory.reading.own_words import HIDDEN
+from wellread.memory.reading.secrets import MASK, mask_secrets
+from wellread.memory.reading.statements import Statement
+from wellread.memory.records import Fact, FactPage, Heard
+from wellread.memory.spaces import space_of
+from wellread.memory.store import Store
+from wellread.memory.transcript import MessageRow, latest_messages
+from wellread.memory.users import find_user, lock_user
+from wellread.memory.wording import Wording
+
+# "Remember that" may point at something said a few turns ago.
+_LOOK_BACK = 12
+_SAME_IN_OTHER_LANGUAGE = 0.7
+
+
+class Editor:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def page(self, user: str, limit: int, cursor: str | None, *, history: bool) -> FactPage:
+        query = select(*FACT_COLUMNS).where(facts.c.user_id == user)
+        if not history:
+            query = query.where(facts.c.until.is_(None))
+        if cursor:
+            query = query.where(facts.c.number < read_cursor(cursor))
+        with self._store.catalog.read() as connection:
+            rows = connection.execute(query.order_by(facts.c.number.desc()).limit(limit + 1)).all()
+        following = str(rows[limit - 1].number) if len(rows) > limit else None
+        return FactPage(tuple(map(fact_from, rows[:limit])), following)
+
+    def add(self, user: str, text: str, kind: str | None) -> Fact:
+        statement = self._statement(text, text, kind)
+        self._store.prepare(user)
+        with self._store.writing(user) as (connection, held):
+            return self._store.ledger(connection, held).keep(statement, Source(time.time())).fact
+
+    def correct(self, user: str, fact_id: str, text: str) -> Fact:
+        statement = self._statement(text, text, None)
+        with self._store.writing(user) as (connection, held):
+            book = self._store.books.open_for_write(connection, held)
+            old = next((entry for entry in book.entries if entry.fact.id == fact_id), None)
+            if old is None:
+                raise NotFoundError(f"the user {user} has no fact {fact_id}")
+            if not old.current:
+                raise InvalidInputError(f"the fact {fact_id} was already replaced by {old.fact.replaced_by}")
+            ledger = self._store.ledger(connection, held)
+            new = ledger.keep(statement, Source(time.time(), speaker=old.fact.speaker))
+            if new.number != old.number:
+                ledger.end(old, new)
+            return new.fact
+
+    def remember(self, user: str, text: str, message_id: str) -> Heard:
+        """Keep a fact that a chat model proposes, if the user's own recent words bear it out."""
+        wording = Wording(text)
+        if MASK in mask_secrets(text):
+            return Heard(message_id, notice=wording.say("secret"), private=True)
+        with self._store.catalog.read() as connection:
+            before = find_user(connection, user)
+            recent = latest_messages(connection, user, None, 20 * _LOOK_BACK)
+        session = next((row.session for row in recent if row.id == message_id), None)
+        own = [row for row in recent if row.session == session and row.role == "user"][:_LOOK_BACK]
+        refusal = Heard(message_id, notice=wording.say("not theirs"))
+        found = next(((row, quote) for row in own if (quote := self._basis(text, row))), None)
+        if found is None or before is None:
+            return refusal
+        row, statement = found[0], self._statement(text, found[1], None)
+        self._store.prepare(user)
+        with self._store.catalog.write() as connection:
+            held = lock_user(connection, user)
+            if held is None or held.epoch != before.epoch:
+                return refusal
+            ledger = self._store.ledger(connection, held)
+            source = Source(row.at, row.number, row.id, row.session, row.name)
+            if not ledger.recognise(statement, source):
+                ledger.learn(statement, source)
+        notice = wording.join(
+            [wording.facts("remembered", ledger.remembered), wording.facts("replaced", ledger.replaced)]
+        )
+        return Heard(message_id, tuple(ledger.remembered), tuple(ledger.replaced), notice=notice)
+
+    def _basis(self, text: str, message: MessageRow) -> str:
+        """The user's own words that say what the text says."""
+        own = [clause for clause in clauses(message.content) if HIDDEN not in clause.own]
+        for clause in own:
+            if is_grounded(text, clause.text):
+                return clause.quote
+            if space_of(text) != space_of(clause.text):
+                pair = self._store.vectors.many([text, clause.text], "multilingual")
+                if pair[0] @ pair[1] >= _SAME_IN_OTHER_LANGUAGE:
+                    return clause.quote
+        if own and is_grounded(text, " ".join(clause.text for clause in own)):
+            return message.content[own[0].start : own[-1].start + len(own[-1].quote)]
+        return ""
+
+    def _statement(self, text: str, quote: str, kind: str | None) -> Statement:
+        if kind is not None and kind not in KINDS:
+            raise InvalidInputError(f"the kind must be one of {', '.join(KINDS)}")
+        vector = self._store.vectors.many([text], space_of(text))[0]
+        return Statement(text, quote, kind or classify(text, space_of(text), vector)[1], vector)

@@ -1,0 +1,180 @@
+"""Removing facts, sessions and users, with everything that was derived from them."""
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from sqlalchemy import Connection, delete, exists, func, select, update
+
+from wellread.core.catalog import batches
+from wellread.core.errors import NotFoundError
+from wellread.core.schema.memory import chores, facts, mentions, messages, sessions, summaries, traces, users
+from wellread.memory.book import Entry
+from wellread.memory.reading.reconcile import Said, repeats
+from wellread.memory.records import Fact
+from wellread.memory.redaction import Imprint, blank, bury, cut
+from wellread.memory.spaces import SPACES
+from wellread.memory.store import Store
+from wellread.memory.times import DAY
+from wellread.memory.transcript import ERASED, MESSAGES, MessageRow, bare_details, require_session
+from wellread.memory.users import User, lock_user, new_epoch
+
+_m = messages.c
+_SWEEP_SECONDS = 3600
+
+
+class Eraser:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._next_sweep = 0.0
+
+    def forget(self, user: str, fact_ids: Sequence[str], also: Sequence[Said] = ()) -> list[Fact]:
+        """Erase the facts, and cut them and whatever says `also` out of every message."""
+        with self._removing(user) as (connection, held):
+            entries = self._store.books.open_for_write(connection, held).entries
+            wanted = set(fact_ids)
+            named = [entry for entry in entries if entry.fact.id in wanted]
+            if fact_ids and not named:
+                raise NotFoundError(f"the user {user} has no fact {fact_ids[0]}")
+            # The history may hold the same thing from an earlier time.
+            past = [e for e in entries if not e.current and any(repeats(e.said, n.said) for n in named)]
+            doomed = list({entry.number: entry for entry in named + past}.values())
+            imprints = [Imprint(said) for said in (*(entry.said for entry in doomed), *also)]
+            self._redact(connection, held, doomed, imprints)
+            for numbers in batches([entry.number for entry in doomed]):
+                connection.execute(delete(facts).where(facts.c.number.in_(numbers)))
+        return [entry.fact for entry in named]
+
+    def blank_messages(self, user: str, rows: Sequence[MessageRow]) -> None:
+        with self._removing(user) as (connection, held):
+            for row in rows:
+                self._rewrite(connection, row, ERASED)
+            bury(self._store.catalog, connection, held, [row.content for row in rows], time.time())
+            for session in {row.session_number for row in rows}:
+                self._store.window.refold(connection, user, session)
+
+    def wipe(self, user: str) -> None:
+        """Erase every fact and session, and leave what else the user has, such as keys and tasks."""
+        with self._removing(user) as (connection, held):
+            own = facts.c.user_id == user
+            texts = [
+                *connection.scalars(select(facts.c.text).where(own)),
+                *connection.scalars(select(mentions.c.quote).join(facts).where(own)),
+                *connection.scalars(select(_m.content).where(_m.user_id == user)),
+            ]
+            bury(self._store.catalog, connection, held, texts, time.time())
+            connection.execute(delete(facts).where(own))
+            connection.execute(delete(sessions).where(sessions.c.user_id == user))
+
+    def delete_session(self, user: str, session: str) -> None:
+        with self._removing(user) as (connection, _):
+            number = require_session(connection, user, session)
+            connection.execute(delete(sessions).where(sessions.c.number == number))
+
+    def erase(self, user: str) -> None:
+        with self._store.catalog.write() as connection:
+            connection.execute(delete(users).where(users.c.id == user))
+        self._store.purge(user)
+
+    def expire(self, *, now: bool = False) -> None:
+        """Delete the messages past `message_days`. Unless `now`, this looks at most once an hour."""
+        days = self._store.settings.message_days
+        if not days or (not now and time.monotonic() < self._next_sweep):
+            return
+        cutoff = time.time() - days * DAY
+        with self._store.catalog.read() as connection:
+            owners = connection.scalars(select(_m.user_id).where(_m.at < cutoff).distinct()).all()
+        for user in owners:
+            with self._store.catalog.write() as connection:
+                if lock_user(connection, user):
+                    self._expire(connection, user, cutoff)
+        if owners:
+            self._store.purge(*owners)
+        self._next_sweep = time.monotonic() + _SWEEP_SECONDS
+
+    def _expire(self, connection: Connection, user: str, cutoff: float) -> None:
+        old = delete(messages).where(_m.user_id == user, _m.at < cutoff).returning(_m.session_number)
+        for session in set(connection.scalars(old).all()):
+            self._store.window.refold(connection, user, session)
+        empty = ~exists().where(_m.session_number == sessions.c.number)
+        connection.execute(delete(sessions).where(sessions.c.user_id == user, empty))
+        connection.execute(delete(traces).where(traces.c.user_id == user, traces.c.created_at < cutoff))
+        new_epoch(connection, user)
+
+    @contextmanager
+    def _removing(self, user: str) -> Iterator[tuple[Connection, User]]:
+        with self._store.catalog.write() as connection:
+            if (held := lock_user(connection, user)) is None:
+                raise NotFoundError(f"nothing is remembered for the user {user}")
+            yield connection, held
+            # Any prompt may have held any fact or recalled message.
+            connection.execute(delete(traces).where(traces.c.user_id == user))
+            new_epoch(connection, user)
+        self._store.purge(user)
+
+    def _redact(
+        self, connection: Connection, user: User, doomed: Sequence[Entry], imprints: Sequence[Imprint]
+    ) -> None:
+        numbers, ids = {entry.number for entry in doomed}, [entry.fact.id for entry in doomed]
+        quotes: dict[bool, defaultdict[int, list[str]]] = {True: defaultdict(list), False: defaultdict(list)}
+        for mention in connection.execute(select(mentions).join(facts).where(facts.c.user_id == user.id)):
+            quotes[mention.fact_number in numbers][mention.message_number].append(mention.quote)
+        buried = [imprint.said.text for imprint in imprints]
+        changed: list[tuple[MessageRow, str]] = []
+        replying: set[int] = set()
+        for row in connection.execute(MESSAGES.where(_m.user_id == user.id).order_by(_m.number)):
+            details = json.dumps(row.details, ensure_ascii=False) if row.details else ""
+            # A reply to the fact, or one that used it, can give it away in any words.
+            if row.role == "assistant" and (row.session_number in replying or _uses(details, ids, imprints)):
+                content, pieces = ERASED, [row.content]
+            else:
+                stated = quotes[True].get(row.number, [])
+                content, pieces = _cut(
+                    row, blank(row.content, stated), imprints, quotes[False].get(row.number, [])
+                )
+                pieces += stated
+            (replying.add if row.number in quotes[True] else replying.discard)(row.session_number)
+            if content != row.content:
+                changed.append((row, content))
+                buried += pieces
+        for row, content in changed:
+            self._rewrite(connection, row, content)
+        bury(self._store.catalog, connection, user, buried, time.time())
+        written = select(summaries.c.number, summaries.c.written).where(
+            summaries.c.user_id == user.id, func.length(summaries.c.written) > 0
+        )
+        stale = {number for number, text in connection.execute(written) if _suspects(text, imprints)}
+        for session in stale | {row.session_number for row, _ in changed}:
+            self._store.window.refold(connection, user.id, session)
+
+    def _rewrite(self, connection: Connection, row: MessageRow, content: str) -> None:
+        cleared = {"content": content, "details": bare_details(row.details), **dict.fromkeys(SPACES)}
+        connection.execute(update(messages).where(_m.number == row.number).values(cleared))
+        if content == ERASED:
+            connection.execute(delete(chores).where(chores.c.message_number == row.number))
+
+
+def _uses(details: str, fact_ids: Sequence[str], imprints: Sequence[Imprint]) -> bool:
+    return bool(details) and any(key in details for key in (*fact_ids, *(i.said.text for i in imprints)))
+
+
+def _suspects(text: str, imprints: Sequence[Imprint]) -> list[Imprint]:
+    lowered = text.lower()
+    return [imprint for imprint in imprints if imprint.may_be_in(lowered)]
+
+
+def _cut(
+    row: MessageRow, content: str, imprints: Sequence[Imprint], spared: Sequence[str]
+) -> tuple[str, list[str]]:
+    """`spared` are the quotes of the facts that stay."""
+    if not (suspects := _suspects(content, imprints)):
+        return content, []
+
+    def doomed(text: str) -> bool:
+        if row.role == "user":
+            return any(imprint.told_by_user(text) for imprint in suspects)
+        return any(i.told_by_assistant(text, from_documents=bool(row.documents)) for i in suspects)
+
+    return cut(content, row.role, doomed, spared)

@@ -1,0 +1,242 @@
+"""Storing a conversation that was held elsewhere, and learning from it as if it had been held here."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection, select
+
+from wellread.core.catalog import batches
+from wellread.core.errors import InvalidInputError
+from wellread.core.schema.memory import messages
+from wellread.core.vectors import pack
+from wellread.memory import limits
+from wellread.memory.chores import Chores
+from wellread.memory.forgetting import Forgetter
+from wellread.memory.ledger import Source
+from wellread.memory.reading.clauses import clauses
+from wellread.memory.reading.requests import forget_requests
+from wellread.memory.reading.secrets import mask_secrets
+from wellread.memory.reading.statements import candidates, statements
+from wellread.memory.records import Fact, Imported, Message, NewMessage
+from wellread.memory.redaction import Graves, blank, bury
+from wellread.memory.spaces import space_of
+from wellread.memory.store import Store
+from wellread.memory.times import iso, seconds
+from wellread.memory.transcript import ERASED, Transcript, find_session, message_digest
+from wellread.memory.users import User, find_user, lock_user, new_id
+from wellread.memory.wording import Wording
+
+ROLES = ("user", "assistant")
+# Accepted, so that a client can send its history as it is, but never stored.
+_IGNORED_ROLES = ("system", "developer", "tool", "function")
+# Other writers wait for no more than this many messages.
+_PER_TRANSACTION = 100
+_MODEL_SECONDS = 60
+
+_m = messages.c
+
+
+@dataclass(frozen=True, slots=True)
+class _Arrival:
+    """`arrived_as` is the content before erased text was cut from it."""
+
+    id: str | None
+    role: str
+    name: str | None
+    at: float | None
+    content: str
+    arrived_as: str
+
+
+def checked(message: NewMessage, position: int) -> NewMessage:
+    try:
+        if message.role not in ROLES + _IGNORED_ROLES:
+            raise InvalidInputError(f"the role must be user or assistant, not {message.role[:40]!r}")
+        if message.id is not None:
+            limits.check_id("id", message.id)
+        if message.name:
+            limits.check_id("name", message.name)
+        if message.at is not None:
+            seconds(message.at)
+        return replace(
+            message, content=limits.storable("content", message.content), name=message.name or None
+        )
+    except InvalidInputError as error:
+        raise type(error)(f"message {position}: {error}") from None
+
+
+class Importer:
+    def __init__(self, store: Store, forgetter: Forgetter, chores: Chores) -> None:
+        self._store = store
+        self._forgetter = forgetter
+        self._chores = chores
+
+    def run(self, user: str, session: str, given: Sequence[NewMessage]) -> Imported:
+        arrivals = _arrivals(given)
+        if not arrivals:
+            return Imported(0, len(given))
+        with self._store.writing(user) as (connection, held):
+            fresh = _not_yet_stored(connection, held, session, arrivals)
+        stored, remembered, replaced = 0, list[Fact](), list[Fact]()
+        for run in self._runs(held, session, fresh):
+            outcome = self._store_run(held, session, run)
+            stored += outcome.stored
+            remembered += outcome.remembered
+            replaced += outcome.replaced
+        self._chores.finish(user, _MODEL_SECONDS)
+        entries = self._store.book(user)[1].entries if remembered or replaced else []
+        now = {entry.fact.id: entry.fact for entry in entries}
+        current = tuple(
+            now[f.id] for f in {f.id: f for f in remembered}.values() if f.id in now and not now[f.id].until
+        )
+        return Imported(stored, len(given) - stored, current, tuple(f for f in replaced if f.id in now))
+
+    def _runs(self, user: User, session: str, arrivals: Sequence[_Arrival]) -> Iterator[list[_Arrival]]:
+        """Runs to store. A request to forget is obeyed once all that came before it is stored."""
+        run: list[_Arrival] = []
+        answers_forget = False
+        for arrival in arrivals:
+            if arrival.role == "assistant" and answers_forget:
+                arrival = replace(arrival, content=ERASED)
+            asks_to_forget = arrival.role == "user" and bool(forget_requests(arrival.content))
+            if run and (asks_to_forget or len(run) == _PER_TRANSACTION):
+                yield run
+                run = []
+            kept = self._obey(user, session, arrival) if asks_to_forget else arrival.content
+            answers_forget = kept != arrival.content and arrival.role == "user"
+            run.append(replace(arrival, content=kept))
+        if run:
+            yield run
+
+    def _obey(self, user: User, session: str, arrival: _Arrival) -> str:
+        with self._store.catalog.read() as connection:
+            content = Graves(connection, user).without_erased(arrival.content, "user", arrival.at)
+        at = time.time() if arrival.at is None else arrival.at
+        obeyed = [
+            content[request.start : request.end]
+            for request in forget_requests(content)
+            # Between named people, "forget that" is said to one another.
+            if (request.certain or not arrival.name)
+            and self._forgetter.obey(user.id, session, request, Wording(content), at)
+        ]
+        with self._store.catalog.write() as connection:
+            if held := find_user(connection, user.id, hold=True):
+                bury(self._store.catalog, connection, held, obeyed, time.time())
+        return blank(content, obeyed)
+
+    def _store_run(self, user: User, session: str, run: Sequence[_Arrival]) -> Imported:
+        while True:
+            with self._store.catalog.read() as connection:
+                before = find_user(connection, user.id)
+                graves = Graves(connection, user)
+            # The user was erased during the import.
+            if before is None or before.salt != user.salt:
+                return Imported(0, len(run))
+            kept = [replace(a, content=graves.without_erased(a.content, a.role, a.at)) for a in run]
+            if outcome := self._try_run(before, session, kept):
+                return outcome
+
+    def _try_run(self, user: User, session: str, run: Sequence[_Arrival]) -> Imported | None:
+        """None if something was erased meanwhile, which the run may hold."""
+        possible = [
+            candidates(clauses(a.content.replace(ERASED, "\n"))) if a.role == "user" else [] for a in run
+        ]
+        vectors = self._store.vectors.native(
+            [a.content for a in run] + [c.text for each in possible for c in each]
+        )
+        stated = [statements(a.content, each, vectors) for a, each in zip(run, possible, strict=True)]
+        self._store.prepare(user.id)
+        with self._store.catalog.write() as connection:
+            held = lock_user(connection, user.id)
+            if held is None or held.epoch != user.epoch:
+                return None
+            transcript, ledger = Transcript(connection, held, session), self._store.ledger(connection, held)
+            # A retry of the same request may be running beside this one.
+            known, stored = _stored_digests(connection, transcript.number, run), 0
+            for arrival, found in zip(run, stated, strict=True):
+                if arrival.id in known:
+                    continue
+                at = time.time() if arrival.at is None else arrival.at
+                message = Message(
+                    arrival.id or new_id(), session, arrival.role, arrival.name, arrival.content, iso(at)
+                )
+                vector = {space_of(message.content): pack(vectors[message.content])}
+                number = transcript.append(message, at, arrived_as=arrival.arrived_as, vectors=vector)
+                stored += 1
+                for statement in found:
+                    if statement.sure:
+                        ledger.learn(statement, Source(at, number, message.id, session, message.name))
+                if found:
+                    self._chores.extract_from(connection, number)
+            if self._store.window.fold(connection, user.id, transcript.number):
+                self._chores.summarise(connection, transcript.number)
+        return Imported(stored, len(run) - stored, tuple(ledger.remembered), tuple(ledger.replaced))
+
+
+def _arrivals(given: Sequence[NewMessage]) -> list[_Arrival]:
+    limits.check_size("the batch", len(given), limits.BATCH_MESSAGES, "messages")
+    limits.check_size("the batch", sum(len(m.content) for m in given), limits.BATCH_CHARACTERS, "characters")
+    given = [checked(message, position) for position, message in enumerate(given, 1)]
+    for each, count in Counter(message.id for message in given if message.id).items():
+        if count > 1:
+            raise InvalidInputError(f"{count} messages have the id {each}")
+    return [
+        _Arrival(m.id, m.role, m.name, None if m.at is None else seconds(m.at), content, content)
+        for m in given
+        if m.role in ROLES and (content := mask_secrets(m.content)).strip()
+    ]
+
+
+def _stored_digests(
+    connection: Connection, session: int, arrivals: Sequence[_Arrival]
+) -> dict[str | None, bytes]:
+    query = select(_m.id, _m.digest).where(_m.session_number == session)
+    ids = [arrival.id for arrival in arrivals if arrival.id]
+    return {
+        row.id: row.digest
+        for some in batches(ids)
+        for row in connection.execute(query.where(_m.id.in_(some)))
+    }
+
+
+def _not_yet_stored(
+    connection: Connection, user: User, session: str, arrivals: Sequence[_Arrival]
+) -> list[_Arrival]:
+    """Clients send a history again with each new turn. It is known by ids, by times, or else by its text."""
+    number = find_session(connection, user.id, session)
+    digests = [message_digest(user, arrival.role, arrival.arrived_as) for arrival in arrivals]
+    seen: Counter[str] = Counter()
+    named = []
+    for arrival, digest in zip(arrivals, digests, strict=True):
+        if arrival.id is None and arrival.at is not None:
+            key = f"{digest.hex()} {arrival.name} {arrival.at}"
+            seen[key] += 1
+            arrival = replace(arrival, id=user.digest(f"{key} {seen[key]}").hex()[:20])
+        named.append(arrival)
+    if number is None:
+        return named
+    known, resent = _stored_digests(connection, number, named), _overlap(connection, number, digests)
+    for arrival, digest in zip(named, digests, strict=True):
+        if known.get(arrival.id, digest) != digest:
+            raise InvalidInputError(
+                f"the session {session} already has a different message with the id {arrival.id}"
+            )
+    return [a for at, a in enumerate(named) if a.id not in known and (a.id is not None or at >= resent)]
+
+
+def _overlap(connection: Connection, session: int, digests: Sequence[bytes]) -> int:
+    """How many of the batch's first messages the session already begins or ends with."""
+    stored = select(_m.digest).where(_m.session_number == session).limit(len(digests) + 1)
+    head = connection.scalars(stored.order_by(_m.number)).all()
+    tail = b"".join(connection.scalars(stored.order_by(_m.number.desc())).all()[::-1])
+    batch, width = memoryview(b"".join(digests)), len(digests[0])
+    begins = next(
+        (at for at, pair in enumerate(zip(head, digests, strict=False)) if pair[0] != pair[1]), None
+    )
+    begins = min(len(head), len(digests)) if begins is None else begins
+    ends = next((count for count in range(len(digests), 0, -1) if tail.endswith(batch[: count * width])), 0)
+    # One matching message may be chance, such as a second "yes", unless it is all that there is.
+    longest = max(begins, ends)
+    return longest if longest > 1 or len(head) == 1 else 0

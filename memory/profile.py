@@ -1,0 +1,42 @@
+"""The few facts that matter whatever the question is."""
+
+from wellread.core.chat.messages import estimate_tokens
+from wellread.memory.book import Book, Entry
+from wellread.memory.records import Fact
+
+_PROFILE_TOKENS = 300
+_MOST_CIRCUMSTANCES = 20
+
+
+def profile(book: Book) -> list[Fact]:
+    """Allergies, the rest of health, standing instructions and the user's name, newest first, while they fit."""
+    ranked = [
+        (rank, entry.fact)
+        for entry in book.current("health", "instruction", "identity")
+        if (rank := _rank(entry))
+    ]
+    kept, room = [], _PROFILE_TOKENS
+    for _, fact in sorted(ranked, key=lambda pair: pair[0]):
+        if (size := estimate_tokens(fact.text)) <= room:
+            kept.append(fact)
+            room -= size
+    return kept
+
+
+def _rank(entry: Entry) -> int:
+    slots = {claim.slot for claim in entry.said.reading.claims}
+    if entry.fact.kind == "health":
+        return 1 if "allergy" in slots else 3
+    return 2 if entry.fact.kind == "instruction" else 4 * ("name" in slots)
+
+
+def circumstances(book: Book) -> list[Fact]:
+    """What the user is and where, newest first. What they once were, or are not, picks no rule for them."""
+    kept: list[Fact] = []
+    for entry in book.current("work", "location", "family"):
+        claims = entry.said.reading.claims
+        if any(claim.holds and (not claim.subject or entry.fact.kind == "family") for claim in claims):
+            kept.append(entry.fact)
+            if len(kept) == _MOST_CIRCUMSTANCES:
+                break
+    return kept

@@ -1,0 +1,67 @@
+"""Whether a clause states something lasting, and of which kind. `scripts/train_facts.py` makes the weights.
+
+Two linear models read the clause's embedding beside its words: the embedding carries the topic, and the words
+carry tense and person, which sentence embeddings mostly drop.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from wellread.core.language import HAN
+from wellread.core.models.runtime import Floats
+from wellread.memory.reading.patterns import plain
+from wellread.memory.spaces import Space
+
+KINDS = ("identity", "location", "work", "family", "health", "preference", "other", "instruction")
+
+_WORD = re.compile(f"[a-z]+|[{HAN}]|[0-9]+")
+# The subject and the verb come first, and the rest of a long clause is topic.
+_OPENING_WORDS = 6
+_CONTRACTIONS = {"m": "am", "ve": "have", "t": "not", "don": "do", "cannot": "not", "d": "would", "im": "am"}
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Column 0 of each matrix says whether a clause is a fact, and the others score `KINDS`."""
+
+    meaning: Floats
+    words: Floats
+    bias: Floats
+    vocabulary: dict[str, int]
+    topics: Floats
+
+
+def weights_file(space: Space) -> Path:
+    return Path(__file__).parent / f"{space}.npz"
+
+
+@cache
+def weights(space: Space) -> Weights:
+    with np.load(weights_file(space)) as saved:
+        meaning, words, bias, topics = (
+            saved[name].astype(np.float32) for name in ("meaning", "words", "bias", "topics")
+        )
+        return Weights(meaning, words, bias, {str(w): at for at, w in enumerate(saved["vocabulary"])}, topics)
+
+
+def word_features(text: str) -> set[str]:
+    words = [
+        "0" if word.isdigit() else _CONTRACTIONS.get(word, word)
+        for word in _WORD.findall(plain(text).lower())
+    ]
+    opening = ["^", *words[:_OPENING_WORDS]]
+    triples = zip(opening, opening[1:], opening[2:], strict=False)
+    return {*words, *map(" ".join, pairwise(opening)), *map(" ".join, triples)}
+
+
+def classify(text: str, space: Space, vector: Floats) -> tuple[float, str]:
+    """The chance that the text is a fact, and its kind if it is."""
+    model = weights(space)
+    rows = sorted(model.vocabulary[word] for word in word_features(text) if word in model.vocabulary)
+    scores = vector @ model.meaning + model.words[rows].sum(axis=0) + model.bias
+    return float(1 / (1 + np.exp(-scores[0]))), KINDS[int(scores[1:].argmax())]

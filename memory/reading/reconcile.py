@@ -1,0 +1,183 @@
+"""How a new fact stands to an old one. When unsure both stay: a duplicate costs less than a lost allergy."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from wellread.memory.reading.claims import Claim, Reading, key_words, read
+from wellread.memory.reading.patterns import pattern, plain
+from wellread.memory.reading.slots import REPLY_SLOTS, WORK_SLOTS
+
+# Tuned on tests/memory/changes.txt: how alike two facts must be for "I've switched to..." to mean the old one.
+SWITCH_SIMILARITY = 0.33
+
+_SWITCHES = pattern(
+    r"""\b(?:switched|swapped|changed|moved over|upgraded) to\b|\binstead\b(?! of)|改用|换成|改[喝吃学]
+    |\b(?:use|prefer|study|studying)\b.*\b(?:now|these days|nowadays)\b|\b(?:now|these days|nowadays)\b.*\b(?:use|prefer)\b
+    |现在(?:都|主要)?(?:用|更喜欢)"""
+)
+_CHOOSES = pattern(
+    r"\b(?:use|using|prefer|drink|study|studying|phone|laptop|editor|code in)\b|用|更喜欢|喝|学"
+)
+_NEW_JOB = pattern(
+    r"""\b(?:(?:changed|switched) (?:jobs|careers?)|new job|(?:quit|left|lost) (?:my|the) job|resigned|retired|laid off
+    |unemployed)\b|换了?工作|转行|跳槽|辞职|离职|退休|失业|被裁"""
+)
+_PROMOTED = pattern("promot|升")
+_JOB = frozenset({"role", "employer"})
+_JOB_WORDS = key_words("job work working 工作")
+
+
+def spelling(text: str) -> str:
+    """The text without what varies when it is typed again."""
+    return " ".join(plain(text).casefold().split()).rstrip(".!。！,，")
+
+
+@dataclass(frozen=True)
+class Said:
+    """A fact's words, read when first compared."""
+
+    text: str
+    kind: str
+
+    @cached_property
+    def reading(self) -> Reading:
+        return read(self.text, self.kind)
+
+    @cached_property
+    def spelling(self) -> str:
+        return spelling(self.text)
+
+    @cached_property
+    def keys(self) -> frozenset[object]:
+        return frozenset(claim.key for claim in self.reading.claims)
+
+    @cached_property
+    def hooks(self) -> frozenset[str]:
+        """Two facts can repeat or replace each other only if they share one of these."""
+        slots = {claim.slot for claim in self.reading.claims if claim.single}
+        at_work = self.kind == "work" or slots & WORK_SLOTS or _NEW_JOB.search(self.spelling)
+        chosen = _CHOOSES.search(self.spelling) or _SWITCHES.search(self.spelling)
+        things = {word for claim in self.reading.claims for word in claim.value}
+        return frozenset(
+            {self.spelling, *slots, *things, *["@work"] * bool(at_work), *["@choice"] * bool(chosen)}
+        )
+
+
+def repeats(new: Said, old: Said) -> bool:
+    """Whether the new fact says nothing that the old one does not."""
+    if new.spelling == old.spelling:
+        return True
+    return (
+        bool(new.keys)
+        and new.reading.rest <= old.reading.words
+        and all(any(_implies(held, claim) for held in old.reading.claims) for claim in new.reading.claims)
+    )
+
+
+def _implies(old: Claim, new: Claim) -> bool:
+    if (old.subject, old.slot, old.holds) != (new.subject, new.slot, new.holds):
+        return False
+    within = old.slot in ("home", "name") or (old.slot == "allergy" and old.several and old.holds)
+    return new.value == old.value or (within and bool(new.value) and new.value < old.value)
+
+
+def replaces(new: Said, old: Said) -> bool:
+    """Whether the old fact is no longer true, and nothing else that matters would go with it."""
+    if not new.reading.present:
+        return False
+    ended = [
+        held
+        for held in old.reading.claims
+        if _ends_job(new, held) or any(_denies(claim, held, new, old) for claim in new.reading.claims)
+    ]
+    if not any(held.main for held in ended):
+        return _ends_job(new, None) and old.kind == "work" and not old.reading.claims[1:] and _is_a_job(old)
+    kept = [held for held in old.reading.claims if held not in ended and held.key not in new.keys]
+    return not any(_matters(held, ended, new) for held in kept)
+
+
+def may_switch(new: Said, old: Said) -> bool:
+    """Whether the new fact drops one choice for another without naming the old, which could be this one."""
+    if new.reading.adds or not (_SWITCHES.search(new.spelling) and _CHOOSES.search(old.spelling)):
+        return False
+    if any(not claim.holds for claim in new.reading.claims) or old.kind == "health":
+        return False
+    claims = old.reading.claims
+    return len(claims) == 1 and claims[0].holds and not (claims[0].several or claims[0].subject)
+
+
+def _is_a_job(old: Said) -> bool:
+    """A job told in free words: "I teach maths", "I run a bakery"."""
+    return all(
+        claim.slot == "do" and claim.holds and not claim.subject for claim in old.reading.claims
+    ) and bool(old.reading.claims and _TRADE.match(old.spelling))
+
+
+_TRADE = pattern(r"i (?:teach|run|manage|work in)\b|我在.{1,12}教")
+
+
+def _matters(held: Claim, ended: list[Claim], new: Said) -> bool:
+    """Whether a claim that still stands should keep its fact current."""
+    if held.slot in WORK_SLOTS and any(claim.slot in WORK_SLOTS for claim in ended):
+        return held.slot == "employer" and bool(_PROMOTED.search(new.spelling))
+    if held.slot == "dwelling" or held.slot.startswith("count "):
+        return False
+    return held.single or held.slot == "allergy"
+
+
+def _ends_job(new: Said, held: Claim | None) -> bool:
+    if not _NEW_JOB.search(new.spelling) or any(claim.subject for claim in new.reading.claims):
+        return False
+    if any(not claim.holds and claim.slot != "end" for claim in new.reading.claims):
+        return False
+    return held is None or (
+        held.slot in _JOB and held.holds and not held.subject and held.key not in new.keys
+    )
+
+
+def _denies(claim: Claim, held: Claim, new: Said, old: Said) -> bool:
+    if claim.subject != held.subject:
+        # "I don't have a dog any more" ends "My dog is called Rex".
+        gone = claim.slot in ("end", "have") and not claim.holds and not claim.subject
+        return gone and bool(held.subject) and claim.value == key_words(held.subject)
+    changes = new.reading.changes
+    if claim.holds != held.holds:
+        return _is_same_thing(claim, held, changes, old.kind)
+    if not (claim.holds and claim.single):
+        return False
+    if claim.slot != held.slot:
+        return changes and (claim.slot, held.slot, *claim.value) in _OUTGROWS
+    if claim.value == held.value or (new.reading.adds and claim.slot not in REPLY_SLOTS):
+        return False
+    # People hold two roles, have two sisters, and work for two clients.
+    return changes or not (claim.slot in ("role", "reply format") or (claim.subject and claim.slot != "age"))
+
+
+# Going full-time ends a contract or an internship.
+_OUTGROWS = frozenset({("hours", "basis", *key_words("full"))})
+
+
+def _is_same_thing(claim: Claim, held: Claim, changes: bool, old_kind: str) -> bool:
+    """Whether two claims of opposite sign are about one thing."""
+    value = claim.value - _JOB_WORDS if claim.slot == "end" else claim.value
+    narrower = changes and bool(value) and value < held.value and not held.several
+    if not (
+        value and (value == held.value or narrower or (claim.slot == held.slot and _overlap(claim, held)))
+    ):
+        return False
+    if claim.slot == held.slot:
+        return True
+    if "allergy" in (claim.slot, held.slot) or (old_kind == "health" and claim.slot == "like"):
+        return False
+    if "end" in (claim.slot, held.slot):
+        return True
+    if claim.single or held.single:
+        return claim.slot == "have" and held.slot == "car"
+    return changes and "have" not in (claim.slot, held.slot)
+
+
+def _overlap(claim: Claim, held: Claim) -> bool:
+    """ "I don't live in Berlin" denies "I live in Berlin, Germany", and "I have a car" denies "I have no car"."""
+    if claim.slot == "have":
+        return not held.holds and held.value <= claim.value
+    return claim.single and not claim.holds and claim.value <= held.value

@@ -1,0 +1,63 @@
+"""How much each of a user's facts bears on a query."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wellread.core.models.runtime import Floats
+from wellread.core.terms import content_terms
+from wellread.memory.book import Book
+from wellread.memory.reading.classifier import weights
+from wellread.memory.spaces import Space, Vectors, space_of
+
+# Tuned on the preferences set. Topics link "I'm vegan" to "where should we eat?", which cosine alone misses.
+_TOPICS = 0.5
+_KEYWORDS = 0.15
+
+
+@dataclass(frozen=True)
+class Bearing:
+    """One value for each of a book's entries."""
+
+    cosine: Floats
+    topics: Floats
+    keywords: Floats
+
+    @property
+    def score(self) -> Floats:
+        return self.cosine + np.float32(_TOPICS) * self.topics + np.float32(_KEYWORDS) * self.keywords
+
+
+def bearing(book: Book, query: str, vectors: Vectors) -> Bearing:
+    native = space_of(query)
+    asked = {space: vectors.one(query, space) for space in book.shelf.compared_in(native)}
+
+    def cosines(space: Space, rows: Floats) -> Floats:
+        return rows @ (asked[space] if space in asked else vectors.one(query, space))
+
+    def topics(space: Space, rows: Floats) -> Floats:
+        return _profile(rows, space) @ _profile(vectors.one(query, space), space)
+
+    with book.shelf.lock:
+        return Bearing(
+            book.shelf.scores(native, cosines), book.shelf.scores(native, topics), _keywords(book, query)
+        )
+
+
+def _profile(vectors: Floats, space: Space) -> Floats:
+    """How much of each topic a text has, as a unit vector. Squaring leaves the few that stand out."""
+    shares = np.maximum(vectors @ weights(space).topics.T, 0) ** 2
+    profile: Floats = shares / np.maximum(np.linalg.norm(shares, axis=-1, keepdims=True), 1e-9)
+    return profile
+
+
+def _keywords(book: Book, query: str) -> Floats:
+    """The share of the query's terms that each fact holds, rare ones counting most."""
+    count = len(book.entries)
+    shares, total = np.zeros(count, np.float32), 1e-9
+    for term in set(content_terms(query)):
+        holders = book.holding(term)
+        rarity = float(np.log1p(count / (len(holders) + 1)))
+        shares[holders] += rarity
+        total += rarity
+    return shares / np.float32(total)

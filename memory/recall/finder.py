@@ -1,0 +1,182 @@
+"""Searching one user's facts, messages and summaries."""
+
+import time
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+from sqlalchemy import Connection, func, or_, select
+
+from wellread.core.schema.memory import facts, messages, sessions, summaries
+from wellread.core.terms import content_terms
+from wellread.memory.background import Background
+from wellread.memory.book import Book, Entry
+from wellread.memory.reading.patterns import FIRST_PERSON, pattern, plain
+from wellread.memory.recall.fact_ranking import Bearing, bearing
+from wellread.memory.recall.message_ranking import (
+    Numbers,
+    in_own_voice,
+    named_speakers,
+    nearness,
+    score_messages,
+)
+from wellread.memory.recall.periods import Period, periods
+from wellread.memory.recall.shelf import Stocker
+from wellread.memory.records import Fact, Recall, Summary, Usable, is_usable
+from wellread.memory.spaces import space_of
+from wellread.memory.store import Store
+from wellread.memory.transcript import ERASED, MessageRow, message_from, read_messages
+from wellread.memory.users import User
+from wellread.memory.window import summary_text
+
+# Tuned on the preferences set against the wiki sets' questions: the score from which a fact bears on a question.
+# Someone who asks for themselves, or for advice, is far more likely to be served by one.
+_RELEVANT_TO_PERSONAL = 0.6
+_RELEVANT_TO_IMPERSONAL = 1.0
+_MOST_RELEVANT = 3
+_ADVICE = pattern(
+    r"\b(?:recommend\w*|suggest\w*|ideas?|tips|advice|best|good|should)\b|推荐|建议|应该|什么好|适合"
+)
+
+_FACT_PERIOD = 0.15
+_FACT_SPEAKER = 0.2
+_MOST_SUMMARIES = 3
+_SUMMARY_CANDIDATES = 50
+_SUMMARY_TERMS = 8
+
+
+class Finder:
+    def __init__(self, store: Store, background: Background) -> None:
+        self._store = store
+        self._facts = Stocker(store.catalog, store.vectors, background, facts.c.text)
+        self._messages = Stocker(store.catalog, store.vectors, background, messages.c.content)
+
+    def recall(self, user: str, query: str, k: int, usable: Usable, skip: Collection[str]) -> Recall:
+        found, book = self._store.book(user)
+        if found is None:
+            return Recall()
+        named = periods(query, time.time())
+        rows = self.messages(found, query, k, usable, skip)
+        with self._store.catalog.read() as connection:
+            summarised = _summaries(connection, user, query, rows, usable)[:k]
+        return Recall(
+            self._best_facts(found, book, query, k, named), tuple(map(message_from, rows)), summarised
+        )
+
+    def relevant(self, user: str, question: str) -> list[Fact]:
+        found, book = self._store.book(user)
+        if found is None or not book.entries:
+            return []
+        scores = self._bearing(found, book, question).score
+        text = plain(question)
+        least = (
+            _RELEVANT_TO_PERSONAL
+            if FIRST_PERSON.search(text) or _ADVICE.search(text)
+            else _RELEVANT_TO_IMPERSONAL
+        )
+        entries = (book.entries[at] for at in np.argsort(-scores)[: int((scores >= least).sum())])
+        return [e.fact for e in entries if e.current and e.fact.kind != "instruction"][:_MOST_RELEVANT]
+
+    def alike(
+        self, user: str, text: str, among: Sequence[Entry], *, by_topic: bool = False
+    ) -> list[tuple[Entry, float]]:
+        """The entries with their cosine to the text, or their whole score, best first."""
+        found, book = self._store.book(user)
+        if found is None or not among:
+            return []
+        borne, numbers = self._bearing(found, book, text), {entry.number for entry in among}
+        scores = zip(book.entries, (borne.score if by_topic else borne.cosine).tolist(), strict=False)
+        return sorted((pair for pair in scores if pair[0].number in numbers), key=lambda pair: -pair[1])
+
+    def messages(
+        self, user: User, query: str, k: int, usable: Usable, skip: Collection[str]
+    ) -> list[MessageRow]:
+        index = self._store.indexes.get(user)
+        with self._store.catalog.read() as connection:
+            index.refresh(connection, user)
+        if not len(index):
+            return []
+        speakers = named_speakers(query, list(index.speakers))
+        space, voiced = space_of(query), in_own_voice(query, speakers)
+        self._messages.stock(user, index.shelf, space)
+        self._store.indexes.weigh(user)
+        for each in index.shelf.compared_in(space):
+            self._store.vectors.one(voiced, each)
+        with index.shelf.lock:
+            cosines = index.shelf.scores(
+                space, lambda each, rows: rows @ self._store.vectors.one(voiced, each)
+            )
+            scores = score_messages(index, query, cosines, speakers, periods(query, time.time()))
+            numbers = index.shelf.numbers.rows
+        kept: list[MessageRow] = []
+        with self._store.catalog.read() as connection:
+            # Read back from the catalog, so that a stale index can never show erased text.
+            for positions in _best_first(scores, k + len(skip)):
+                rows = read_messages(connection, numbers[positions].tolist())
+                kept += [
+                    r
+                    for r in rows
+                    if r.id not in skip and r.content != ERASED and is_usable(r.documents, usable)
+                ]
+                if len(kept) >= k:
+                    break
+        return kept[:k]
+
+    def _best_facts(
+        self, user: User, book: Book, query: str, k: int, named: Sequence[Period]
+    ) -> tuple[Fact, ...]:
+        if not book.entries:
+            return ()
+        speakers = named_speakers(query, list(book.speakers))
+        scores = self._bearing(user, book, in_own_voice(query, speakers)).score
+        entries = book.entries[: len(scores)]
+        if named:
+            scores += _FACT_PERIOD * nearness(np.array([entry.since for entry in entries]), named)
+        if speakers:
+            scores += _FACT_SPEAKER * np.array([entry.fact.speaker == speakers[0] for entry in entries])
+        kept: list[Fact] = []
+        for positions in _best_first(scores, k):
+            kept += [entries[at].fact for at in positions if entries[at].current]
+            if len(kept) >= k:
+                break
+        return tuple(kept[:k])
+
+    def _bearing(self, user: User, book: Book, query: str) -> Bearing:
+        self._facts.stock(user, book.shelf, space_of(query))
+        self._store.books.weigh(user)
+        return bearing(book, query, self._store.vectors)
+
+
+def _best_first(scores: Numbers, first: int) -> Iterator[Numbers]:
+    """Positions in runs. The first run is nearly always enough, and needs no full sort."""
+    top = np.argpartition(-scores, min(first, len(scores)) - 1)[:first]
+    yield top[np.lexsort((-top, -scores[top]))]
+    rest = np.setdiff1d(np.arange(len(scores)), top, assume_unique=True)
+    rest = rest[np.argsort(-scores[rest])]
+    start, size = 0, 2 * first
+    while start < len(rest):
+        yield rest[start : start + size]
+        start, size = start + size, min(2 * size, 2000)
+
+
+def _summaries(
+    connection: Connection, user: str, query: str, hits: Sequence[MessageRow], usable: Usable
+) -> tuple[Summary, ...]:
+    """Extracted lines repeat their messages, so they are reached through the hits. Written ones are matched."""
+    wanted = set(content_terms(query))
+    written = [
+        func.lower(summaries.c.written).contains(term, autoescape=True)
+        for term in sorted(wanted, key=lambda term: (-len(term), term))[:_SUMMARY_TERMS]
+    ]
+    rows = connection.execute(
+        select(summaries, sessions.c.id)
+        .join(sessions)
+        .where(
+            summaries.c.user_id == user,
+            or_(summaries.c.number.in_({hit.session_number for hit in hits}), *written),
+        )
+        .order_by(summaries.c.number.desc())
+        .limit(_SUMMARY_CANDIDATES)
+    )
+    found = [Summary(row.id, summary_text(row, usable)) for row in rows]
+    shared = {summary: len(wanted.intersection(content_terms(summary.text))) for summary in found}
+    return tuple(sorted(filter(shared.get, found), key=lambda summary: -shared[summary])[:_MOST_SUMMARIES])

@@ -1,0 +1,137 @@
+"""The vectors of one user's facts or messages, read from the catalog or embedded when first needed."""
+
+import threading
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Column, Table, bindparam, select, update
+
+from wellread.core.catalog import Catalog, batches
+from wellread.core.models.runtime import Floats
+from wellread.core.vectors import pack, unpack
+from wellread.memory.background import Background
+from wellread.memory.recall.growing import Growing
+from wellread.memory.spaces import SPACES, Space, Vectors
+from wellread.memory.users import User, find_user
+
+# A question embeds this many rows itself, newest first. Older ones match by keyword until their turn comes.
+_AT_ONCE = 256
+_IN_BACKGROUND = 32
+
+Mask = NDArray[np.bool_]
+
+
+class Shelf:
+    """Rows keep the position at which they were added."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.numbers = Growing(np.int64)
+        self._english = Growing(np.bool_)
+        self._filled = {space: Growing(np.bool_) for space in SPACES}
+        self._vectors: dict[Space, Growing] = {}
+
+    @property
+    def size(self) -> int:
+        return sum(vectors.rows.nbytes for vectors in list(self._vectors.values()))
+
+    def add(self, numbers: Sequence[int], spaces: Sequence[Space]) -> None:
+        with self.lock:
+            self.numbers.extend(numbers)
+            self._english.extend([space == "english" for space in spaces])
+            for column in (*self._filled.values(), *self._vectors.values()):
+                column.grow_to(len(self.numbers.rows))
+
+    def put(self, space: Space, positions: Sequence[int], vectors: Floats) -> None:
+        with self.lock:
+            column = self._vectors.setdefault(space, Growing(np.float32, vectors.shape[1]))
+            column.grow_to(len(self.numbers.rows))
+            column.rows[positions] = vectors
+            self._filled[space].rows[positions] = True
+
+    def vector(self, space: Space, position: int) -> Floats | None:
+        with self.lock:
+            return self._vectors[space].rows[position] if self._filled[space].rows[position] else None
+
+    def compared_in(self, query: Space) -> dict[Space, Mask]:
+        """Which rows meet a query of this space in which space."""
+        with self.lock:
+            english = self._english.rows & (query == "english")
+        masks: dict[Space, Mask] = {"english": english, "multilingual": ~english}
+        return {space: mask for space, mask in masks.items() if mask.any()}
+
+    def missing(self, space: Space, among: Mask) -> dict[int, int]:
+        """The position of each row number that lacks its vector."""
+        with self.lock:
+            positions = np.flatnonzero(among & ~self._filled[space].rows[: len(among)])
+            return dict(zip(self.numbers.rows[positions].tolist(), positions.tolist(), strict=True))
+
+    def scores(self, query: Space, score: Callable[[Space, Floats], Floats]) -> Floats:
+        """Each row's score in the space where it meets the query. A row with no vector scores the mean."""
+        with self.lock:
+            total = np.full(len(self.numbers.rows), np.nan, np.float32)
+            for space, mask in self.compared_in(query).items():
+                if space in self._vectors:
+                    usable = mask & self._filled[space].rows
+                    np.copyto(total, score(space, self._vectors[space].rows), where=usable)
+        absent = np.isnan(total)
+        total[absent] = 0 if absent.all() else total[~absent].mean()
+        return total
+
+
+class Stocker:
+    """Fills shelves from one table."""
+
+    def __init__(self, catalog: Catalog, vectors: Vectors, background: Background, text: Column[str]) -> None:
+        self._catalog = catalog
+        self._vectors = vectors
+        self._background = background
+        self._text = text
+        self._table: Table = text.table
+
+    def stock(self, user: User, shelf: Shelf, query: Space) -> None:
+        """Give the shelf the vectors that a query of this space needs, and embed the query's share."""
+        for space, among in shelf.compared_in(query).items():
+            missing = self._load(shelf, space, shelf.missing(space, among))
+            self._embed(user, shelf, space, missing, _AT_ONCE)
+            if missing:
+                self._finish_later(user, shelf, space, missing)
+
+    def _finish_later(self, user: User, shelf: Shelf, space: Space, missing: dict[int, int]) -> None:
+        self._background.submit(
+            (user.id, self._table.name, space),
+            lambda: self._embed(user, shelf, space, missing, _IN_BACKGROUND),
+        )
+
+    def _load(self, shelf: Shelf, space: Space, missing: dict[int, int]) -> dict[int, int]:
+        number, vector = self._table.c.number, self._table.c[space]
+        for batch in batches(list(missing)):
+            with self._catalog.read() as connection:
+                query = select(number, vector).where(number.in_(batch), vector.is_not(None))
+                if rows := connection.execute(query).all():
+                    shelf.put(space, [missing.pop(row[0]) for row in rows], unpack([row[1] for row in rows]))
+        return missing
+
+    def _embed(self, user: User, shelf: Shelf, space: Space, missing: dict[int, int], most: int) -> bool:
+        """Embed the newest missing rows, and say whether to go on."""
+        if not missing:
+            return False
+        batch = dict(missing.popitem() for _ in range(min(most, len(missing))))
+        number = self._table.c.number
+        with self._catalog.read() as connection:
+            rows = connection.execute(select(number, self._text).where(number.in_(batch))).all()
+        if not rows:
+            return False
+        blobs = [pack(vector) for vector in self._vectors.many([row[1] for row in rows], space)]
+        shelf.put(space, [batch[row[0]] for row in rows], unpack(blobs))
+        with self._catalog.write() as connection:
+            # A vector of text that was erased meanwhile must not be stored.
+            now = find_user(connection, user.id, hold=True)
+            if now is None or now.epoch != user.epoch:
+                return False
+            connection.execute(
+                update(self._table).where(number == bindparam("row")).values({space: bindparam("blob")}),
+                [{"row": row[0], "blob": blob} for row, blob in zip(rows, blobs, strict=True)],
+            )
+        return bool(missing)

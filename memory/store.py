@@ -1,0 +1,55 @@
+"""What every part of memory works with: the catalog, the embedders, and each user's cached indexes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection
+
+from wellread.core.catalog import Catalog
+from wellread.core.models.local import LocalModels
+from wellread.core.settings import Settings
+from wellread.memory.book import Book, Books
+from wellread.memory.cache import UserCache
+from wellread.memory.ledger import Ledger
+from wellread.memory.recall.message_index import MessageIndex
+from wellread.memory.spaces import Vectors
+from wellread.memory.users import User, enrol_user, find_user
+from wellread.memory.window import Window
+
+_INDEX_BUDGET_BYTES = 512 * 2**20
+
+
+class Store:
+    def __init__(self, catalog: Catalog, models: LocalModels, settings: Settings) -> None:
+        self.catalog = catalog
+        self.settings = settings
+        self.vectors = Vectors(models)
+        self.window = Window(settings)
+        self.books = Books()
+        self.indexes = UserCache(MessageIndex, _INDEX_BUDGET_BYTES)
+
+    def book(self, user: str) -> tuple[User | None, Book]:
+        """The user's facts as of now. Reading never creates a user."""
+        with self.catalog.read() as connection:
+            found = find_user(connection, user)
+            return found, self.books.open(connection, found) if found else Book()
+
+    @contextmanager
+    def writing(self, user: str) -> Iterator[tuple[Connection, User]]:
+        with self.catalog.write() as connection:
+            yield connection, enrol_user(self.catalog, connection, user)
+
+    def prepare(self, user: str) -> None:
+        """Read the user's facts ahead of a write, so that other writers do not wait while that is done."""
+        self.book(user)[1].read_all()
+
+    def ledger(self, connection: Connection, user: User) -> Ledger:
+        return Ledger(self.catalog, connection, user, self.books.open_for_write(connection, user))
+
+    def purge(self, *users: str) -> None:
+        """After text is deleted, make it leave this process and the disk."""
+        for user in users:
+            self.books.drop(user)
+            self.indexes.drop(user)
+        self.vectors.one.cache_clear()
+        self.catalog.scrub()
