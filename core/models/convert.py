@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 import torch
 from onnxruntime.quantization import quantize_dynamic
+from onnxruntime.transformers.fusion_options import FusionOptions
 from onnxruntime.transformers.optimizer import optimize_model
 from tokenizers import Tokenizer
 
@@ -89,7 +90,9 @@ def _to_onnx(
         opset_version=17,
         dynamo=False,
     )
-    optimize_model(str(exported), model_type="bert", opt_level=0).save_model_to_file(str(fused))
+    fusions = FusionOptions("bert")
+    fusions.enable_skip_layer_norm = False  # `load_graph` says why.
+    optimize_model(str(exported), opt_level=0, optimization_options=fusions).save_model_to_file(str(fused))
     exported.unlink()
     # Seven-bit weights cannot saturate on CPUs without VNNI, so a prepared folder is right on any machine.
     quantize_dynamic(

@@ -41,7 +41,10 @@ def load_graph(path: Path) -> Run:
     options.log_severity_level = 3
     # A memory plan is kept for every input length, and buys nothing when lengths vary.
     options.enable_mem_pattern = False
-    session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    # On a CPU the fused kernel is several times slower than its two parts, and took a quarter of the time.
+    session = onnxruntime.InferenceSession(
+        str(path), options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )
     used = [entry.name for entry in session.get_inputs()]
     return lambda feed: np.asarray(session.run(None, {name: feed[name] for name in used})[0])
 
