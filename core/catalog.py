@@ -3,17 +3,20 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import URL, Connection, Table, create_engine, event, exc, inspect, text
 from sqlalchemy.dialects import sqlite
 
 from wellread.core.errors import StorageError
 from wellread.core.settings import Settings
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 CATALOG_FILE = "catalog.db"
 _MIGRATIONS = Path(__file__).parent / "migrations"
@@ -72,6 +75,21 @@ class Catalog:
         """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
         return sqlite.insert(table)
 
+    def upsert(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Insert rows, each replacing the given values of a row with the same primary key."""
+        if rows:
+            statement = self.insert(table)
+            values = {
+                name: statement.excluded[name] for name in rows[0] if name not in table.primary_key.columns
+            }
+            connection.execute(statement.on_conflict_do_update(list(table.primary_key), set_=values), rows)
+
+    def lock(self, name: str) -> "BaseFileLock":
+        """A lock among all processes that share the catalog. It is freed when its holder dies."""
+        from filelock import FileLock
+
+        return FileLock(self.path.parent / "locks" / name, thread_local=False)
+
     def scrub(self) -> None:
         """Make deleted rows leave the disk: the write-ahead log still holds their old pages."""
         with self._writing, self.read() as connection:
@@ -79,6 +97,17 @@ class Catalog:
         if busy:
             raise StorageError(
                 f"deleted text stays in {self.path}-wal while another program reads it: try again"
+            )
+
+    def verify(self) -> None:
+        """Read the whole database, and raise if it is damaged."""
+        with self.read() as connection:
+            verdict = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar()
+            orphan = connection.exec_driver_sql("PRAGMA foreign_key_check").first()
+        if verdict != "ok" or orphan:
+            cause = f"a row of {orphan[0]} has lost its parent" if orphan else verdict
+            raise StorageError(
+                f"the catalog {self.path} is damaged ({cause}). Run `wellread restore` with a backup"
             )
 
     def close(self) -> None:
@@ -90,9 +119,8 @@ class Catalog:
         if self._revision() == known[-1]:
             return
         from alembic import command, config
-        from filelock import FileLock
 
-        with FileLock(self.path.with_suffix(".lock")):
+        with self.lock("migration"):
             if (revision := self._revision()) not in (None, *known):
                 raise StorageError(
                     f"{self.path} was written by a newer Wellread (format {revision}): upgrade"

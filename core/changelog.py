@@ -16,11 +16,10 @@ Kind = Literal["documents", "passages", "vectors", "removed"]
 _COUNTER = counters.c.name == "changes"
 _HEAD = select(counters.c.value).where(_COUNTER)
 _SINCE = (
-    select(changes.c.number, changes.c.content_id)
+    select(changes.c.kind, changes.c.content_id)
     .where(
         changes.c.number > bindparam("after"),
         changes.c.number <= bindparam("upto"),
-        or_(changes.c.kind == bindparam("kind"), changes.c.kind == "removed"),
         or_(changes.c.generation_id.is_(None), changes.c.generation_id == bindparam("generation")),
     )
     .order_by(changes.c.number)
@@ -34,13 +33,18 @@ def append(
     ids = sorted(set(content_ids))
     if not ids:
         return
-    advance = update(counters).where(_COUNTER).values(value=counters.c.value + len(ids))
-    last = connection.execute(advance.returning(counters.c.value)).scalar_one()
+    last = touch(connection, len(ids))
     entries = [
         {"number": number, "kind": kind, "content_id": content_id, "generation_id": generation_id}
         for number, content_id in enumerate(ids, start=last - len(ids) + 1)
     ]
     connection.execute(insert(changes), entries)
+
+
+def touch(connection: Connection, steps: int = 1) -> int:
+    """Advance the head, which also tells followers to look at the active generation again."""
+    advance = update(counters).where(_COUNTER).values(value=counters.c.value + steps)
+    return int(connection.execute(advance.returning(counters.c.value)).scalar_one())
 
 
 def head(connection: Connection) -> int:
@@ -49,12 +53,10 @@ def head(connection: Connection) -> int:
 
 
 def since(
-    connection: Connection, after: int, upto: int, kind: Kind, generation_id: int | None = None
+    connection: Connection, after: int, upto: int, kind: Kind | None, generation_id: int | None = None
 ) -> list[int]:
-    """The contents to look at again, for a follower of `kind` that has applied the log up to `after`."""
+    """The contents to look at again, for a follower of `kind`, or of all, that is at `after`."""
     if after >= upto:
         return []
-    rows = connection.execute(
-        _SINCE, {"after": after, "upto": upto, "kind": kind, "generation": generation_id}
-    )
-    return list(dict.fromkeys(row.content_id for row in rows))
+    rows = connection.execute(_SINCE, {"after": after, "upto": upto, "generation": generation_id})
+    return list(dict.fromkeys(own for logged, own in rows if kind is None or logged in (kind, "removed")))

@@ -25,6 +25,18 @@ class NotFoundError(WellreadError):
     code = "not_found"
 
 
+class UnauthorizedError(WellreadError):
+    """The request has no key, or a wrong one."""
+
+    code = "unauthorized"
+
+
+class BusyError(WellreadError):
+    """There is no room for more work now. The same request may work later."""
+
+    code = "busy"
+
+
 class StorageError(WellreadError):
     """The home cannot be read or written."""
 

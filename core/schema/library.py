@@ -33,6 +33,7 @@ contents = Table(
     Column("characters", BigInteger, nullable=False),
     Column("english", Boolean, nullable=False),
     Column("omissions", JSON, nullable=False),
+    Column("abilities", Text, nullable=False),
     # Last, so that SQLite reads the other columns without walking through it.
     Column("parsed", LargeBinary, nullable=False),
     sqlite_autoincrement=True,

@@ -30,6 +30,7 @@ def upgrade() -> None:
         sa.Column("characters", sa.BigInteger(), nullable=False),
         sa.Column("english", sa.Boolean(), nullable=False),
         sa.Column("omissions", sa.JSON(), nullable=False),
+        sa.Column("abilities", sa.Text(), nullable=False),
         sa.Column("parsed", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_contents")),
         sa.UniqueConstraint("hash", name=op.f("uq_contents_hash")),

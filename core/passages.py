@@ -1,0 +1,40 @@
+"""The unit that is embedded, searched and cited."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Literal
+
+PassageKind = Literal["prose", "table", "lines"]
+CELL_SEPARATOR = " | "
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """`text` opens with what leads into it: new headings and, in a table, its introduction and header.
+
+    The body follows from `body_start`. In prose, a blank line parts paragraphs; otherwise a line is a row.
+    `context` is the part of the title and heading path that is embedded in front of the text.
+    `member` is the path inside an archive or message.
+    """
+
+    kind: PassageKind
+    text: str
+    body_start: int = 0
+    context: str = ""
+    title: str = ""
+    heading: str = ""
+    member: str = ""
+    page: int | None = None
+    sheet: str | None = None
+    first_row: int | None = None
+    last_row: int | None = None
+
+    @property
+    def hash(self) -> bytes:
+        """Passages with the same hash share one vector."""
+        return hashlib.sha256(in_context(self.context, self.text).encode()).digest()[:16]
+
+
+def in_context(context: str, text: str) -> str:
+    """A passage as the models and the keyword index read it."""
+    return f"{context}\n{text}" if context else text
