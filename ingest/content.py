@@ -1,0 +1,86 @@
+"""A parsed file in the form that the catalog keeps."""
+
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Any
+
+from wellread.core.language import is_english
+from wellread.ingest.blocks import Block, Heading, Lines, Omission, Paragraph, Parsed, Table
+
+_TYPES = {kind.__name__: kind for kind in (Parsed, Heading, Paragraph, Lines, Table, Omission)}
+_OPENING_CHARACTERS = 1500
+# As JSON writes them: control characters, which PostgreSQL and terminals choke on. Then lone surrogates.
+_UNSTORABLE = re.compile(r"(\\\\)|\\u00[01][0-9a-f]|\\[bf]|[\x7f-\x9f\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    """`packed` is the whole parsed file; the rest is what the catalog can look at without unpacking it."""
+
+    title: str
+    authors: tuple[str, ...]
+    date: str
+    opening: str
+    characters: int
+    english: bool
+    omissions: tuple[Omission, ...]
+    packed: bytes
+
+    @classmethod
+    def of(cls, parsed: Parsed) -> "Content":
+        written = json.dumps(parsed, default=_plain, ensure_ascii=False, separators=(",", ":"))
+        clean = _UNSTORABLE.sub(lambda match: match[1] or " ", written)
+        if clean != written:
+            parsed = json.loads(clean, object_hook=_typed)
+        text = "\n".join(_texts(parsed))
+        return cls(
+            parsed.title,
+            parsed.authors,
+            parsed.date,
+            text[:_OPENING_CHARACTERS],
+            len(text),
+            is_english(text),
+            tuple(_omissions(parsed, "")),
+            zlib.compress(clean.encode(), 1),
+        )
+
+
+def unpack(packed: bytes) -> Parsed:
+    parsed: Parsed = json.loads(zlib.decompress(packed), object_hook=_typed)
+    return parsed
+
+
+def text_of(block: Block) -> str:
+    if isinstance(block, Table):
+        return "\n".join(filter(None, [block.caption, *map(" | ".join, (block.header, *block.rows))]))
+    return block.text
+
+
+def _texts(parsed: Parsed) -> Iterator[str]:
+    yield from map(text_of, parsed.blocks)
+    for member in parsed.members:
+        yield from _texts(member)
+
+
+def _omissions(parsed: Parsed, inside: str) -> Iterator[Omission]:
+    for omission in parsed.omissions:
+        yield Omission(f"{inside}/{omission.member}".strip("/"), omission.reason)
+    for member in parsed.members:
+        yield from _omissions(member, f"{inside}/{member.name}")
+
+
+def _plain(value: Any) -> dict[str, Any]:
+    given = {f.name: getattr(value, f.name) for f in fields(value) if getattr(value, f.name) != f.default}
+    return {"type": type(value).__name__, **given}
+
+
+def _typed(plain: dict[str, Any]) -> Any:
+    kind = _TYPES[plain.pop("type")]
+    return kind(**{name: _frozen(value) for name, value in plain.items()})
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

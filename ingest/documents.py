@@ -1,0 +1,226 @@
+"""Listing, showing and removing stored documents."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, and_, delete, func, or_, select, true
+
+from wellread.core.catalog import Catalog
+from wellread.core.errors import InvalidInputError, NotFoundError
+from wellread.core.passages import Passage
+from wellread.core.schema.library import contents, cuts, documents, generations, passages, problems, uploads
+from wellread.ingest import store
+from wellread.ingest.items import EXTERNAL, UPLOAD
+
+MOST_LISTED = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    id: str
+    source: str
+    collection: str
+    title: str
+    authors: tuple[str, ...]
+    date: str
+    passages: int
+    embedded: bool
+    updated_at: str
+
+
+@dataclass(frozen=True, slots=True)
+class DocumentPage:
+    documents: tuple[Document, ...]
+    next: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """A file that the last ingest failed on, or else skipped."""
+
+    id: str
+    source: str
+    collection: str
+    failed: bool
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Totals:
+    """`embedded` of `passages` can be found by meaning; all of them can by keyword."""
+
+    documents: int
+    passages: int
+    embedded: int
+    failed: int
+    collections: dict[str, int]
+    embedder: str | None
+
+
+_ACTIVE = select(generations.c.id).where(generations.c.active).scalar_subquery()
+_DOCUMENTS = select(
+    *documents.c["id", "source", "collection", "updated_at"],
+    *contents.c["title", "authors", "date"],
+    *cuts.c["passages", "embedded"],
+).select_from(
+    documents.join(contents).outerjoin(
+        cuts, and_(cuts.c.content_id == contents.c.id, cuts.c.generation_id == _ACTIVE)
+    )
+)
+
+Collections = Sequence[str] | None
+
+
+class Documents:
+    """Every method takes the `collections` to stay within, None being all."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def page(
+        self, collections: Collections = None, *, limit: int = 100, cursor: str | None = None
+    ) -> DocumentPage:
+        """In the order of their sources. Pass a page's `next` as the cursor for the one after it."""
+        if not 1 <= limit <= MOST_LISTED:
+            raise InvalidInputError(f"limit must be from 1 to {MOST_LISTED}, not {limit}")
+        query = _DOCUMENTS.where(_within(documents.c.collection, collections)).order_by(
+            documents.c.source, documents.c.id
+        )
+        if cursor:
+            last, _, source = cursor.partition(":")
+            query = query.where(
+                or_(documents.c.source > source, and_(documents.c.source == source, documents.c.id > last))
+            )
+        with self._catalog.read() as connection:
+            found = [_document(row) for row in connection.execute(query.limit(limit + 1))]
+        more = f"{found[limit - 1].id}:{found[limit - 1].source}" if len(found) > limit else None
+        return DocumentPage(tuple(found[:limit]), more)
+
+    def get(self, name: str, collections: Collections = None) -> Document:
+        """By id, or by source where only one document has it."""
+        named = or_(documents.c.id == name, documents.c.source == name)
+        with self._catalog.read() as connection:
+            rows = connection.execute(
+                _DOCUMENTS.where(named, _within(documents.c.collection, collections))
+            ).all()
+        if not rows:
+            raise NotFoundError(f"there is no document {name[:200]!r}")
+        if len(rows) > 1:
+            ids = ", ".join(row.id for row in rows[:10])
+            raise InvalidInputError(f"{len(rows)} documents are named {name}: use one of the ids {ids}")
+        return _document(rows[0])
+
+    def passages(self, name: str, collections: Collections = None) -> list[Passage]:
+        content = (
+            select(documents.c.content_id)
+            .where(documents.c.id == self.get(name, collections).id)
+            .scalar_subquery()
+        )
+        query = select(*passages.c[Passage.__match_args__]).where(
+            passages.c.content_id == content, passages.c.generation_id == _ACTIVE
+        )
+        with self._catalog.read() as connection:
+            return [Passage(*row) for row in connection.execute(query.order_by(passages.c.ordinal))]
+
+    def path(self, name: str, collections: Collections = None) -> Path | None:
+        """Where the file was on the disk of the machine that ingested it, if it came from a disk."""
+        with self._catalog.read() as connection:
+            path = connection.scalar(
+                select(documents.c.path).where(documents.c.id == self.get(name, collections).id)
+            )
+        return None if path is None or path.startswith((UPLOAD, EXTERNAL)) else Path(path)
+
+    def uploaded(self, name: str, collections: Collections = None) -> bytes | None:
+        """The original bytes, if the document was uploaded."""
+        with self._catalog.read() as connection:
+            data: bytes | None = connection.scalar(
+                select(uploads.c.data).where(uploads.c.document_id == self.get(name, collections).id)
+            )
+        return data
+
+    def remove(self, name: str, collections: Collections = None) -> int:
+        """Remove a document, or all under a source folder, and say how many. Files on disk stay."""
+        folder = name.rstrip("/") + "/"
+
+        def named(own: ColumnElement[str], table: Any) -> ColumnElement[bool]:
+            under = func.substr(table.c.source, 1, len(folder)) == folder
+            return and_(
+                or_(own == name, table.c.source == name, under), _within(table.c.collection, collections)
+            )
+
+        with self._catalog.write() as connection:
+            rows = connection.execute(
+                select(*documents.c["id", "source", "path", "collection"]).where(
+                    named(documents.c.id, documents)
+                )
+            ).all()
+            places = {(row.collection, row.path[: len(row.path) - len(row.source)]) for row in rows}
+            if len(places) > 1:
+                raise InvalidInputError(
+                    f"{name} is in {len(places)} folders or collections: name the collection, or use ids"
+                )
+            unread = connection.execute(
+                delete(problems).where(named(problems.c.document_id, problems))
+            ).rowcount
+            removed = store.remove_documents(connection, [row.id for row in rows])
+        if not removed and not unread:
+            raise NotFoundError(f"there is no document or folder {name[:200]!r}")
+        store.sweep(self._catalog)
+        return removed
+
+    def unread(self, collections: Collections = None, *, limit: int = MOST_LISTED) -> list[Unread]:
+        """Failed files first, then skipped ones."""
+        query = select(*problems.c["document_id", "source", "collection", "failed", "reason"]).where(
+            _within(problems.c.collection, collections)
+        )
+        with self._catalog.read() as connection:
+            return [
+                Unread(*row)
+                for row in connection.execute(
+                    query.order_by(problems.c.failed.desc(), problems.c.source).limit(limit)
+                )
+            ]
+
+    def totals(self, collections: Collections = None) -> Totals:
+        mine = _within(documents.c.collection, collections)
+        sizes = (
+            select(cuts.c.embedded, func.sum(cuts.c.passages))
+            .where(
+                cuts.c.generation_id == _ACTIVE,
+                cuts.c.content_id.in_(select(documents.c.content_id).where(mine)),
+            )
+            .group_by(cuts.c.embedded)
+        )
+        failures = select(func.count()).where(problems.c.failed, _within(problems.c.collection, collections))
+        with self._catalog.read() as connection:
+            counts = dict(
+                connection.execute(
+                    select(documents.c.collection, func.count()).where(mine).group_by(documents.c.collection)
+                ).all()
+            )
+            cut = {embedded: int(size) for embedded, size in connection.execute(sizes)}
+            embedder = connection.scalar(select(generations.c.embedder).where(generations.c.active))
+            failed = connection.execute(failures).scalar_one()
+        return Totals(sum(counts.values()), sum(cut.values()), cut.get(True, 0), failed, counts, embedder)
+
+
+def _within(column: ColumnElement[str], collections: Collections) -> ColumnElement[bool]:
+    return true() if collections is None else column.in_(collections)
+
+
+def _document(row: Row[*tuple[Any, ...]]) -> Document:
+    updated = datetime.fromtimestamp(row.updated_at, UTC).isoformat(timespec="seconds")
+    return Document(
+        row.id,
+        row.source,
+        row.collection,
+        row.title,
+        tuple(row.authors),
+        row.date,
+        row.passages or 0,
+        bool(row.embedded),
+        updated,
+    )

@@ -1,0 +1,126 @@
+"""Giving a generation its passages and vectors, from what the catalog already holds."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from sqlalchemy import Connection, Select, exists, select, update
+
+from wellread.core import changelog
+from wellread.core.catalog import Catalog, batches
+from wellread.core.generations import Generation
+from wellread.core.models.embedder import Embedder
+from wellread.core.passages import Passage, in_context
+from wellread.core.progress import OnProgress, Progress
+from wellread.core.schema.library import contents, cuts, documents, passages, vectors
+from wellread.core.vectors import pack
+from wellread.ingest import chunking, store
+from wellread.ingest.content import unpack
+
+# A second or two of work: the most that a crash can cost.
+_PASSAGES_A_COMMIT = 256
+_CONTENTS_A_COMMIT = 100
+_CHARACTERS_A_COMMIT = 1_000_000
+
+
+def passages_of(packed: bytes, embedder: Embedder) -> list[Passage]:
+    return list(chunking.cut(unpack(packed), embedder.room, embedder.count))
+
+
+def cut_missing(
+    catalog: Catalog, generation: Generation, embedder: Embedder, on_progress: OnProgress
+) -> None:
+    """Cut the stored text of every content that the generation lacks."""
+    with catalog.read() as connection:
+        missing = connection.execute(uncut(generation).add_columns(contents.c.characters)).all()
+    done = 0
+    for group in _groups([(row.id, row.characters) for row in missing], _CHARACTERS_A_COMMIT):
+        with catalog.read() as connection:
+            stored = connection.execute(
+                select(contents.c.id, contents.c.parsed).where(contents.c.id.in_(group))
+            ).all()
+        cut = {row.id: passages_of(row.parsed, embedder) for row in stored}
+        with catalog.write() as connection:
+            store.put_cuts(connection, generation.id, cut)
+        done += len(group)
+        on_progress(Progress("cutting", done, len(missing)))
+
+
+def uncut(generation: Generation) -> Select[int]:
+    done = exists().where(cuts.c.content_id == contents.c.id, cuts.c.generation_id == generation.id)
+    return select(contents.c.id).where(~done, exists().where(documents.c.content_id == contents.c.id))
+
+
+def unembedded(
+    connection: Connection, generation: Generation, only: Collection[int] | None
+) -> list[tuple[int, int]]:
+    """Contents that wait for vectors, each with its number of passages."""
+    rows = connection.execute(
+        select(cuts.c.content_id, cuts.c.passages)
+        .where(cuts.c.generation_id == generation.id, ~cuts.c.embedded)
+        .order_by(cuts.c.content_id)
+    )
+    return [(content_id, size) for content_id, size in rows if only is None or content_id in only]
+
+
+def embed_missing(
+    catalog: Catalog,
+    generation: Generation,
+    embedder: Embedder,
+    only: Collection[int] | None,
+    on_progress: OnProgress,
+) -> int:
+    """Embed each text that has no vector yet, in `only` those contents or in all. Returns how many."""
+    with catalog.read() as connection:
+        waiting = unembedded(connection, generation, only)
+    sizes = dict(waiting)
+    total, done, embedded = sum(sizes.values()), 0, 0
+    has_vector = exists().where(vectors.c.hash == passages.c.hash, vectors.c.generation_id == generation.id)
+    lacking = select(passages.c.id).where(passages.c.generation_id == generation.id, ~has_vector)
+    for group in _groups(waiting, _PASSAGES_A_COMMIT):
+        in_group = lacking.where(passages.c.content_id.in_(group))
+        with catalog.read() as connection:
+            ids = connection.scalars(in_group).all()
+        done += sum(sizes[content_id] for content_id in group) - len(ids)
+        for batch in batches(ids, _PASSAGES_A_COMMIT):
+            on_progress(Progress("embedding", done, total))
+            embedded += _embed(catalog, generation, embedder, lacking.where(passages.c.id.in_(batch)))
+            done += len(batch)
+        with catalog.write() as connection:
+            # A vector that was there to share may have gone with its own content since.
+            short = connection.scalars(in_group.with_only_columns(passages.c.content_id)).all()
+            whole = set(group) - set(short)
+            mine = (cuts.c.generation_id == generation.id, cuts.c.content_id.in_(whole), ~cuts.c.embedded)
+            marked = connection.scalars(
+                update(cuts).where(*mine).values(embedded=True).returning(cuts.c.content_id)
+            )
+            changelog.append(connection, "vectors", marked.all(), generation.id)
+        on_progress(Progress("embedding", done, total))
+    return embedded
+
+
+def _embed(catalog: Catalog, generation: Generation, embedder: Embedder, wanted: Select[int]) -> int:
+    with catalog.read() as connection:
+        rows = connection.execute(wanted.with_only_columns(*passages.c["hash", "context", "text"]))
+        texts = {row.hash: in_context(row.context, row.text) for row in rows}
+    if not texts:
+        return 0
+    made = dict(zip(texts, embedder.embed_passages(list(texts.values())), strict=True))
+    with catalog.write() as connection:
+        still_wanted = set(connection.scalars(wanted.with_only_columns(passages.c.hash))) & set(made)
+        new = [
+            {"hash": key, "generation_id": generation.id, "vector": pack(made[key])} for key in still_wanted
+        ]
+        catalog.upsert(connection, vectors, new)
+    return len(made)
+
+
+def _groups(sized: Sequence[tuple[int, int]], enough: int) -> Iterator[list[int]]:
+    group: list[int] = []
+    used = 0
+    for content_id, size in sized:
+        group.append(content_id)
+        used += size
+        if used >= enough or len(group) >= _CONTENTS_A_COMMIT:
+            yield group
+            group, used = [], 0
+    if group:
+        yield group

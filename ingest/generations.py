@@ -1,0 +1,139 @@
+"""Choosing the library's embedder, and moving to another one without ever mixing two."""
+
+import logging
+import uuid
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, case, delete, exists, func, select, update
+
+from wellread.core import changelog
+from wellread.core.catalog import Catalog
+from wellread.core.generations import GENERATIONS, Generation, active_generation
+from wellread.core.models.embedder import Embedder
+from wellread.core.models.local import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, LocalModels
+from wellread.core.progress import OnProgress
+from wellread.core.schema.library import changes, contents, generations, vectors
+from wellread.core.settings import Settings
+from wellread.ingest import embedding
+
+log = logging.getLogger("wellread")
+
+# Below both shares, a stray foreign file is found by its keywords and does not slow a large library down.
+_FOREIGN_TEXT_SHARE = 0.01
+_FOREIGN_DOCUMENT_SHARE = 0.02
+
+# Brings a generation's indexes up to the log.
+Publish = Callable[[Generation, OnProgress], None]
+
+
+@dataclass(frozen=True)
+class Generations:
+    catalog: Catalog
+    models: LocalModels
+    settings: Settings
+    publish: Publish
+
+    def for_new_text(self) -> tuple[Generation, Embedder]:
+        """The generation to cut new files for, so that they answer at once. `settle` may replace it."""
+        with self.catalog.read() as connection:
+            active = active_generation(connection)
+            # Where the settings name a new embedder, the old one may be gone, and any tokenizer will do.
+            name = self.settings.embedder or (active.embedder if active else self._wanted(connection, None))
+        embedder = self.models.embedder(name)
+        return active or self._generation(embedder), embedder
+
+    def settle(self, only: Collection[int] | None, on_progress: OnProgress) -> int:
+        """Embed and index `only` those contents or all, with the right embedder. Counts the passages."""
+        embedded = 0
+        while True:
+            with self.catalog.read() as connection:
+                if (active := active_generation(connection)) is None:
+                    return embedded
+                name = self._wanted(connection, active)
+            embedder = self.models.embedder(name)
+            if embedder.fingerprint != active.fingerprint:
+                embedded += self._move(active, embedder, on_progress)
+                continue
+            self._adopt(active, embedder)
+            embedding.cut_missing(self.catalog, active, embedder, on_progress)
+            embedded += embedding.embed_missing(self.catalog, active, embedder, only, on_progress)
+            with self.catalog.read() as connection:
+                settled = active_generation(connection) == active and not embedding.unembedded(
+                    connection, active, only
+                )
+            if settled:
+                self.publish(active, on_progress)
+                return embedded
+
+    def _wanted(self, connection: Connection, active: Generation | None) -> str:
+        if self.settings.embedder:
+            return self.settings.embedder
+        if self.settings.language != "auto":
+            return ENGLISH_EMBEDDER if self.settings.language == "english" else MULTILINGUAL_EMBEDDER
+        if active and active.embedder != ENGLISH_EMBEDDER:
+            return active.embedder
+        foreign = case((contents.c.english, 0), else_=1)
+        sizes = (
+            func.count(),
+            func.sum(foreign),
+            func.sum(contents.c.characters),
+            func.sum(foreign * contents.c.characters),
+        )
+        count, foreign_count, text, foreign_text = (
+            int(size or 0) for size in connection.execute(select(*sizes)).one()
+        )
+        mixed = foreign_count > _FOREIGN_DOCUMENT_SHARE * count or foreign_text > _FOREIGN_TEXT_SHARE * text
+        return MULTILINGUAL_EMBEDDER if mixed else ENGLISH_EMBEDDER
+
+    def _generation(self, embedder: Embedder) -> Generation:
+        """The embedder's generation, made if need be. The first one is active from the start."""
+        with self.catalog.write() as connection:
+            values = {
+                "embedder": embedder.name,
+                "fingerprint": embedder.fingerprint,
+                "token": uuid.uuid4().hex,
+            }
+            new = self.catalog.insert(generations).values(
+                **values, active=active_generation(connection) is None
+            )
+            connection.execute(new.on_conflict_do_nothing())
+            return Generation(
+                *connection.execute(
+                    GENERATIONS.where(generations.c.fingerprint == embedder.fingerprint)
+                ).one()
+            )
+
+    def _adopt(self, active: Generation, embedder: Embedder) -> None:
+        """The same weights under a new name keep their vectors."""
+        if embedder.name != active.embedder:
+            with self.catalog.write() as connection:
+                connection.execute(
+                    update(generations).where(generations.c.id == active.id).values(embedder=embedder.name)
+                )
+                changelog.touch(connection)
+
+    def _move(self, old: Generation, embedder: Embedder, on_progress: OnProgress) -> int:
+        """Build the new generation beside the old one, which answers until the single switch."""
+        with self.catalog.lock("generation"):
+            with self.catalog.read() as connection:
+                if active_generation(connection) != old:
+                    return 0
+                worth_keeping = connection.scalar(select(exists().where(vectors.c.generation_id == old.id)))
+            new, embedded = self._generation(embedder), 0
+            if worth_keeping:
+                log.info(
+                    "The library is moving to %s. It answers as before until that is done.", embedder.name
+                )
+            while True:
+                embedding.cut_missing(self.catalog, new, embedder, on_progress)
+                if worth_keeping:
+                    embedded += embedding.embed_missing(self.catalog, new, embedder, None, on_progress)
+                    self.publish(new, on_progress)
+                with self.catalog.write() as connection:
+                    if connection.scalar(embedding.uncut(new).limit(1)) is None:
+                        connection.execute(delete(generations).where(generations.c.id != new.id))
+                        connection.execute(update(generations).values(active=True))
+                        connection.execute(delete(changes).where(changes.c.generation_id != new.id))
+                        changelog.touch(connection)
+                        return embedded

@@ -1,0 +1,91 @@
+"""Reading items in parallel, in bounded memory."""
+
+import hashlib
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+
+from wellread.core.catalog import Catalog
+from wellread.core.errors import UnreadableError, UnsupportedError
+from wellread.core.settings import Settings
+from wellread.ingest import readers, store
+from wellread.ingest.content import Content
+from wellread.ingest.items import Item
+from wellread.ingest.parsers import Parsers
+
+_BATCH_SECONDS = 0.3
+_BATCH_ITEMS = 500
+_BATCH_BYTES = 8 << 20
+
+
+@dataclass(frozen=True, slots=True)
+class Taken:
+    """`content` is None where the catalog has these bytes already, or where nothing was to be parsed."""
+
+    item: Item
+    digest: str = ""
+    content: Content | None = None
+    error: UnreadableError | None = None
+
+    @property
+    def has_unread_scans(self) -> bool:
+        reasons = [part.reason for part in self.content.omissions] if self.content else [str(self.error)]
+        return any(readers.INSTALL_OCR in reason for reason in reasons)
+
+
+@dataclass(frozen=True)
+class Intake:
+    catalog: Catalog
+    settings: Settings
+    passwords: Sequence[str]
+    ocr: bool
+    parse: bool = True
+
+    def take(self, items: Sequence[Item]) -> Iterator[list[Taken]]:
+        """Batches in the order they finish. Small files share a commit, and none waits for a slow one."""
+        waiting = deque(items)
+        running: dict[Future[Taken], int] = {}
+        threads = self.settings.threads
+        parsers, pool = Parsers(self.settings), ThreadPoolExecutor(threads, "wellread-read")
+        try:
+            while waiting or running:
+                batch: list[Taken] = []
+                size, deadline = 0, time.monotonic() + _BATCH_SECONDS
+                while (waiting or running) and len(batch) < _BATCH_ITEMS and size < _BATCH_BYTES:
+                    # Read ahead, so that the parsers are busy while the last batch is stored.
+                    while waiting and (
+                        len(running) < 2 * threads
+                        or (len(running) < _BATCH_ITEMS and sum(running.values()) < _BATCH_BYTES)
+                    ):
+                        item = waiting.popleft()
+                        running[pool.submit(self._take, item, parsers)] = item.size
+                    oldest = list(running)[: 2 * threads]
+                    timeout = max(0, deadline - time.monotonic()) if batch else None
+                    for future in wait(oldest, timeout, FIRST_COMPLETED).done:
+                        size += running.pop(future)
+                        batch.append(future.result())
+                    if time.monotonic() >= deadline:
+                        break
+                yield batch
+        finally:
+            parsers.close()
+            pool.shutdown(cancel_futures=True)
+
+    def _take(self, item: Item, parsers: Parsers) -> Taken:
+        given = item.origin if isinstance(item.origin, Content) else None
+        try:
+            if (reader := "given" if given else readers.reader_for(item.source)) is None:
+                raise UnsupportedError("is not of a type that Wellread reads")
+            data = item.load()
+            digest = f"{reader}:{hashlib.sha256(data).hexdigest()}"
+            with self.catalog.read() as connection:
+                known = store.find_content(connection, digest)
+            if not self.parse or (known and not known.could_read_more(self.passwords)):
+                return Taken(item, digest)
+            return Taken(
+                item, digest, given or parsers.parse(data, item.source, self.passwords, ocr=self.ocr)
+            )
+        except UnreadableError as error:
+            return Taken(item, error=error.with_traceback(None))

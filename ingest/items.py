@@ -1,0 +1,80 @@
+"""Something to ingest: a file on disk, an upload, or text that another library has read."""
+
+import hashlib
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from wellread.core.errors import InvalidInputError, UnreadableError
+from wellread.ingest.content import Content
+from wellread.ingest.readers.limits import MAX_FILE_BYTES
+
+UPLOAD = "upload:"
+EXTERNAL = "external:"
+_LONGEST_NAME = 1000
+# File times can be this coarse, so a file written just now may change again under the same stamp.
+_SETTLING_NS = 2_000_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """`path` identifies it within a collection. An equal, non-empty `stamp` means that it has not changed.
+
+    `root` is the folder or drive whose absence explains the file's.
+    """
+
+    path: str
+    root: str
+    source: str
+    stamp: str
+    size: int
+    origin: str | bytes | Content
+
+    @classmethod
+    def of_file(cls, path: str, root: str, source: str, facts: os.stat_result) -> "Item":
+        settled = abs(time.time_ns() - facts.st_mtime_ns) > _SETTLING_NS
+        stamp = f"{facts.st_size}:{facts.st_mtime_ns}:{facts.st_ctime_ns}" if settled else ""
+        return cls(storable(path), root, source, stamp, facts.st_size, path)
+
+    @classmethod
+    def of_upload(cls, name: str, data: bytes) -> "Item":
+        source = relative_source(name)
+        return cls(UPLOAD + source, UPLOAD, source, "", len(data), data)
+
+    def load(self) -> bytes:
+        if self.size > MAX_FILE_BYTES:
+            raise UnreadableError(f"is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+        if not isinstance(self.origin, str):
+            return self.origin if isinstance(self.origin, bytes) else self.origin.packed
+        try:
+            return Path(self.origin).read_bytes()
+        except OSError as error:
+            raise UnreadableError(f"cannot be read: {error.strerror}") from error
+
+
+def document_id(collection: str, path: str) -> str:
+    """The same for a path in a collection on every run, so that links to a document last."""
+    return hashlib.sha256(f"{collection}\0{path}".encode()).hexdigest()[:16]
+
+
+def storable(path: str) -> str:
+    """A path with the bytes that are not UTF-8 spelled out."""
+    return path if path.isascii() else os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def relative_source(name: str) -> str:
+    """A name that a caller chose, as a source: relative, with no step upwards."""
+    parts = [
+        part for part in PurePosixPath(name.replace("\\", "/")).parts if part.strip("/") not in ("", "..")
+    ]
+    source = "/".join(parts[1:] if parts and parts[0].endswith(":") else parts)
+    if (
+        not source
+        or len(source) > _LONGEST_NAME
+        or not all(c.isprintable() or c in "\u3000\u00a0\u202f" for c in source)
+    ):
+        raise InvalidInputError(
+            f"{name[:80]!r} is not a file name of 1 to {_LONGEST_NAME} printable characters"
+        )
+    return source

@@ -1,0 +1,31 @@
+"""What an ingest did."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    source: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    action: Literal["add", "update", "remove"]
+    source: str
+
+
+@dataclass
+class IngestReport:
+    """Counts of documents, and of passages `embedded`. `plan` lists each change of a dry run."""
+
+    added: int = 0
+    updated: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    failed: list[Problem] = field(default_factory=list)
+    skipped: list[Problem] = field(default_factory=list)
+    embedded: int = 0
+    seconds: float = 0.0
+    plan: list[Change] = field(default_factory=list)

@@ -1,0 +1,179 @@
+"""Writing documents to the catalog. Each function logs its change, in the same transaction."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
+
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
+
+from wellread.core import changelog
+from wellread.core.catalog import Catalog, batches
+from wellread.core.passages import Passage
+from wellread.core.schema.library import (
+    changes,
+    contents,
+    cuts,
+    documents,
+    generations,
+    passages,
+    uploads,
+    vectors,
+)
+from wellread.ingest import readers
+from wellread.ingest.blocks import Omission
+from wellread.ingest.content import Content
+from wellread.ingest.items import UPLOAD, Item, document_id
+
+_PASSAGE_COLUMNS = (*(field.name for field in fields(Passage)), "hash")
+_BY_HASH = select(contents.c.id, contents.c.omissions, contents.c.abilities).where(
+    contents.c.hash == bindparam("hash")
+)
+_ADD_CONTENT = insert(contents).returning(contents.c.id)
+
+
+@dataclass(frozen=True, slots=True)
+class StoredContent:
+    id: int
+    omissions: tuple[Omission, ...]
+    abilities: str
+
+    @classmethod
+    def of(cls, content_id: int, omissions: list[dict[str, str]], abilities: str) -> "StoredContent":
+        return cls(content_id, tuple(Omission(**omission) for omission in omissions), abilities)
+
+    def could_read_more(self, passwords: Sequence[str]) -> bool:
+        """Whether the parts left unread might be read now."""
+        return bool(self.omissions) and (bool(passwords) or self.abilities != readers.abilities())
+
+
+@dataclass(frozen=True, slots=True)
+class StoredDocument:
+    id: str
+    path: str
+    root: str
+    source: str
+    stamp: str
+    content: StoredContent
+
+
+def documents_under(connection: Connection, collection: str, prefix: str) -> dict[str, StoredDocument]:
+    """The collection's documents whose paths start with the prefix, by path."""
+    columns = documents.c["id", "path", "root", "source", "stamp", "content_id"]
+    rows = connection.execute(
+        select(*columns, contents.c.omissions, contents.c.abilities)
+        .join(contents)
+        .where(documents.c.collection == collection, documents.c.path.startswith(prefix, autoescape=True))
+    )
+    return {row.path: StoredDocument(*row[:5], StoredContent.of(*row[5:])) for row in rows}  # type: ignore[call-arg]
+
+
+def find_content(connection: Connection, digest: str) -> StoredContent | None:
+    row = connection.execute(_BY_HASH, {"hash": digest}).first()
+    return StoredContent.of(*row) if row else None
+
+
+def put_content(
+    connection: Connection, digest: str, content: Content, abilities: str
+) -> tuple[StoredContent, bool]:
+    """Store a content, and say whether it is new. A fuller reading of the same bytes replaces the old one."""
+    old = find_content(connection, digest)
+    if old:
+        this = update(contents).where(contents.c.id == old.id)
+        size = connection.execute(select(contents.c.characters).where(contents.c.id == old.id)).scalar_one()
+        if content.characters <= size:
+            connection.execute(this.values(abilities=abilities))
+            return old, False
+        connection.execute(this.values(hash=f"replaced:{old.id}"))
+    values = {
+        name: getattr(content, name)
+        for name in ("title", "authors", "date", "opening", "characters", "english")
+    }
+    omissions = [asdict(omission) for omission in content.omissions]
+    values |= {"hash": digest, "omissions": omissions, "abilities": abilities, "parsed": content.packed}
+    content_id = connection.execute(_ADD_CONTENT, values).scalar_one()
+    if old:
+        connection.execute(
+            update(documents).where(documents.c.content_id == old.id).values(content_id=content_id)
+        )
+        changelog.append(connection, "documents", [old.id, content_id])
+    return StoredContent(content_id, content.omissions, abilities), True
+
+
+def put_cuts(connection: Connection, generation_id: int, cut: Mapping[int, Sequence[Passage]]) -> None:
+    """Store contents' passages, unless another process has meanwhile stored or removed them."""
+    if not cut or not connection.scalar(select(exists().where(generations.c.id == generation_id))):
+        return
+    done = exists().where(cuts.c.content_id == contents.c.id, cuts.c.generation_id == generation_id)
+    wanted = connection.scalars(select(contents.c.id).where(contents.c.id.in_(cut), ~done)).all()
+    if not wanted:
+        return
+    keys = [{"content_id": content_id, "generation_id": generation_id} for content_id in wanted]
+    connection.execute(
+        insert(cuts), [key | {"passages": len(cut[key["content_id"]]), "embedded": False} for key in keys]
+    )
+    numbered = [(key, *entry) for key in keys for entry in enumerate(cut[key["content_id"]])]
+    for batch in batches(numbered):
+        rows = [
+            {name: getattr(passage, name) for name in _PASSAGE_COLUMNS} | key | {"ordinal": at}
+            for key, at, passage in batch
+        ]
+        connection.execute(insert(passages), rows)
+    changelog.append(connection, "passages", wanted, generation_id)
+
+
+def put_documents(
+    catalog: Catalog, connection: Connection, collection: str, placed: Sequence[tuple[Item, int]]
+) -> None:
+    """Give each item its content. A document's earlier content stops answering here."""
+    if not placed:
+        return
+    ids = [document_id(collection, item.path) for item, _ in placed]
+    before = connection.scalars(select(documents.c.content_id).where(documents.c.id.in_(ids))).all()
+    rows = [
+        {"id": own, "collection": collection, "content_id": content_id, "updated_at": time.time()}
+        | {name: getattr(item, name) for name in ("path", "root", "source", "stamp")}
+        for own, (item, content_id) in zip(ids, placed, strict=True)
+    ]
+    catalog.upsert(connection, documents, rows)
+    originals = [
+        {"document_id": own, "data": item.origin}
+        for own, (item, _) in zip(ids, placed, strict=True)
+        if item.root == UPLOAD
+    ]
+    catalog.upsert(connection, uploads, originals)
+    changelog.append(connection, "documents", [*before, *(content_id for _, content_id in placed)])
+
+
+def remove_documents(connection: Connection, ids: Iterable[str]) -> int:
+    """Remove documents and say how many there were. `sweep` then deletes their text."""
+    left: list[int] = []
+    for batch in batches(list(ids)):
+        left += connection.scalars(
+            delete(documents).where(documents.c.id.in_(batch)).returning(documents.c.content_id)
+        )
+    changelog.append(connection, "documents", left)
+    return len(left)
+
+
+def sweep(catalog: Catalog) -> None:
+    """Delete the contents that no document has. Done last in a run, so that a moved file finds its own."""
+    unused = select(contents.c.id).where(~exists().where(documents.c.content_id == contents.c.id)).limit(200)
+    while True:
+        with catalog.read() as connection:
+            if connection.scalar(unused) is None:
+                return
+        with catalog.write() as connection:
+            ids = connection.scalars(unused).all()
+            hashes = connection.scalars(select(passages.c.hash).where(passages.c.content_id.in_(ids))).all()
+            connection.execute(delete(contents).where(contents.c.id.in_(ids)))
+            drop_unused_vectors(connection, hashes)
+            connection.execute(delete(changes).where(changes.c.content_id.in_(ids)))
+            changelog.append(connection, "removed", ids)
+
+
+def drop_unused_vectors(connection: Connection, hashes: Sequence[bytes]) -> None:
+    used = exists().where(
+        passages.c.hash == vectors.c.hash, passages.c.generation_id == vectors.c.generation_id
+    )
+    for batch in batches(hashes):
+        connection.execute(delete(vectors).where(vectors.c.hash.in_(batch), ~used))

@@ -1,0 +1,235 @@
+"""One ingest: bring a collection in line with some folders, or add some items to it."""
+
+import re
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from wellread.core.errors import InvalidInputError, UnreadableError, UnsupportedError
+from wellread.core.passages import Passage
+from wellread.core.progress import OnProgress, Progress, unwatched
+from wellread.ingest import embedding, problems, readers, removal, store
+from wellread.ingest.generations import Generations
+from wellread.ingest.intake import Intake, Taken
+from wellread.ingest.items import Item
+from wellread.ingest.report import Change, IngestReport, Problem
+from wellread.ingest.scan import scan
+
+DEFAULT_COLLECTION = "default"
+# Other types are never empty when saved on purpose, so an empty one is a failed save.
+_MAY_BE_EMPTY = frozenset({"text", "markdown", "code", "delimited", "records", "html"})
+
+
+@dataclass(frozen=True)
+class IngestOptions:
+    """`prune` removes the documents of a missing or empty folder. `retry` reads unchanged bad files again."""
+
+    collection: str = DEFAULT_COLLECTION
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    passwords: Sequence[str] = ()
+    dry_run: bool = False
+    prune: bool = False
+    retry: bool = True
+    on_progress: OnProgress = unwatched
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[\w][\w .-]{0,99}", self.collection):
+            raise InvalidInputError(
+                f"{self.collection[:120]!r} is not a collection name: use up to 100 letters, digits and . _ -"
+            )
+
+
+class Sync:
+    """Stores all text first, which keywords then find, and embeds afterwards. Used for one run."""
+
+    def __init__(self, generations: Generations, options: IngestOptions, on_text: Callable[[], None]) -> None:
+        self._generations = generations
+        self._catalog = generations.catalog
+        self._options = options
+        self._on_text = on_text
+        self._report = IngestReport()
+        self._started = time.monotonic()
+        self._stored: dict[str, store.StoredDocument] = {}
+        self._gone: dict[str, store.StoredDocument] = {}
+        self._contents: set[int] = set()
+        self._old_errors = problems.stored_errors(self._catalog, options.collection)
+        self._errors: list[tuple[Item, UnreadableError]] = []
+
+    def folders(self, paths: Sequence[Path]) -> IngestReport:
+        options = self._options
+        home = self._generations.settings.home
+        scans = [scan(path, home, options.include, options.exclude) for path in paths]
+        # Where folders overlap, the outermost names the file.
+        scans.sort(key=lambda found: -len(found.root))
+        items = {item.path: item for found in scans for item in found.items}
+        for found in scans:
+            stored = self._load(found.root)
+            unseen = (document for path, document in stored.items() if path not in items)
+            gone, troubles = removal.judge(found, unseen, prune=options.prune)
+            self._gone |= {document.id: document for document in gone}
+            self._report.failed += troubles
+            self._report.skipped += [
+                Problem(found.source(path), reason) for path, reason in found.left_out.items()
+            ]
+        roots = {found.root for found in scans}
+        vanished = [path for path in self._old_errors if path not in items and removal.is_within(path, roots)]
+        return self._run(list(items.values()), vanished)
+
+    def items(self, items: Sequence[Item]) -> IngestReport:
+        for root in {item.root for item in items}:
+            self._load(root)
+        return self._run(list({item.path: item for item in items}.values()), [])
+
+    def _load(self, prefix: str) -> dict[str, store.StoredDocument]:
+        with self._catalog.read() as connection:
+            stored = store.documents_under(connection, self._options.collection, prefix)
+        self._stored |= stored
+        return stored
+
+    def _run(self, items: list[Item], vanished: list[str]) -> IngestReport:
+        options, report = self._options, self._report
+        self._generations.models.refresh()
+        waiting = [item for item in map(self._placed, items) if self._needs_reading(item)]
+        # A scanned page takes as long as a thousand others, so scans wait until all else is searchable.
+        ocr = False
+        while waiting:
+            waiting, ocr = self._read(waiting, ocr=ocr), True
+        report.removed = len(self._gone)
+        if options.dry_run:
+            report.plan += [Change("remove", document.source) for document in self._gone.values()]
+        else:
+            self._finish(items, vanished)
+        for listing in (report.failed, report.skipped):
+            listing[:] = sorted(set(listing), key=lambda problem: (problem.source, problem.reason))
+        report.seconds = round(time.monotonic() - self._started, 2)
+        return report
+
+    def _read(self, items: list[Item], *, ocr: bool) -> list[Item]:
+        """Read and store items. Returns those to read again."""
+        options = self._options
+        intake = Intake(
+            self._catalog, self._generations.settings, options.passwords, ocr, parse=not options.dry_run
+        )
+        again: list[Item] = []
+        done, total = 0, sum(item.size for item in items)
+        options.on_progress(Progress("reading", done, total))
+        for batch in intake.take(items):
+            later = (
+                set()
+                if ocr or not readers.has_ocr()
+                else {taken.item.path for taken in batch if taken.has_unread_scans}
+            )
+            contents = self._store([taken for taken in batch if not taken.error], later)
+            for taken in batch:
+                if taken.item.path in later:
+                    again.append(taken.item)
+                elif taken.error:
+                    self._fail(taken.item, taken.error)
+                elif (content := contents[taken.digest]) or options.dry_run:
+                    self._count(taken.item, content)
+                else:
+                    again.append(taken.item)  # Another process has just removed the content that it had.
+            done += sum(taken.item.size for taken in batch)
+            options.on_progress(Progress("reading", done, total, batch[-1].item.source))
+        return again
+
+    def _finish(self, items: list[Item], vanished: list[str]) -> None:
+        if self._gone:
+            with self._catalog.write() as connection:
+                store.remove_documents(connection, self._gone)
+        bad = {item.path for item, _ in self._errors}
+        solved = [item.path for item in items if item.path in self._old_errors and item.path not in bad]
+        news = [
+            (item, error)
+            for item, error in self._errors
+            if repr(self._old_errors.get(item.path)) != repr((item.stamp, error))
+        ]
+        problems.record(self._catalog, self._options.collection, news, [*solved, *vanished])
+        store.sweep(self._catalog)
+        self._report.embedded = self._generations.settle(self._contents, self._options.on_progress)
+
+    def _placed(self, item: Item) -> Item:
+        """A file first ingested with an outer folder keeps that folder's name for it."""
+        old = self._stored.get(item.path)
+        return (
+            replace(item, source=old.source, root=old.root)
+            if old and old.source.count("/") > item.source.count("/")
+            else item
+        )
+
+    def _needs_reading(self, item: Item) -> bool:
+        stamp, error = self._old_errors.get(item.path, ("", None))
+        if error and stamp and stamp == item.stamp and not self._options.retry:
+            self._fail(item, error)
+            return False
+        old = self._stored.get(item.path)
+        if not (old and item.stamp) or (old.stamp, old.source, old.root) != (
+            item.stamp,
+            item.source,
+            item.root,
+        ):
+            return True
+        if self._options.retry and old.content.could_read_more(self._options.passwords):
+            return True
+        self._count(item, old.content)
+        return False
+
+    def _store(self, batch: list[Taken], unfinished: set[str]) -> dict[str, store.StoredContent | None]:
+        """Commit a batch in one transaction. Returns its contents by digest."""
+        if self._options.dry_run or not batch:
+            with self._catalog.read() as connection:
+                return {taken.digest: store.find_content(connection, taken.digest) for taken in batch}
+        generation, embedder = self._generations.for_new_text()
+        cut = {
+            taken.digest: embedding.passages_of(taken.content.packed, embedder)
+            for taken in batch
+            if taken.content
+        }
+        contents: dict[str, store.StoredContent | None] = {}
+        new: dict[int, list[Passage]] = {}
+        with self._catalog.write() as connection:
+            for taken in batch:
+                if taken.content is None:
+                    contents[taken.digest] = store.find_content(connection, taken.digest)
+                    continue
+                final = taken.content.omissions and taken.item.path not in unfinished
+                abilities = readers.abilities() if final else ""
+                content, is_new = store.put_content(connection, taken.digest, taken.content, abilities)
+                contents[taken.digest] = content
+                new |= {content.id: cut[taken.digest]} if is_new else {}
+            placed = [(taken.item, found.id) for taken in batch if (found := contents[taken.digest])]
+            store.put_cuts(connection, generation.id, new)
+            store.put_documents(self._catalog, connection, self._options.collection, placed)
+        self._on_text()
+        return contents
+
+    def _count(self, item: Item, content: store.StoredContent | None) -> None:
+        report, old = self._report, self._stored.get(item.path)
+        if old and content and old.content.id == content.id:
+            report.unchanged += 1
+        else:
+            report.updated += old is not None
+            report.added += old is None
+            if self._options.dry_run:
+                report.plan.append(Change("update" if old else "add", item.source))
+        if content:
+            self._contents.add(content.id)
+            report.skipped += [
+                Problem(f"{item.source}/{part.member}".rstrip("/"), part.reason) for part in content.omissions
+            ]
+
+    def _fail(self, item: Item, error: UnreadableError) -> None:
+        old = self._stored.get(item.path)
+        failed_save = item.size == 0 and readers.reader_for(item.source) not in _MAY_BE_EMPTY
+        self._errors.append((item, error))
+        if isinstance(error, UnsupportedError) and not (old and failed_save):
+            # The file is sound and no longer says what it said.
+            self._report.skipped.append(Problem(item.source, str(error)))
+            self._gone |= {old.id: old} if old else {}
+        else:
+            self._report.failed.append(
+                Problem(item.source, str(error) + "; its last good version is kept" * bool(old))
+            )
+            self._contents |= {old.content.id} if old else set()
