@@ -1,0 +1,30 @@
+"""The date that a file's name gives."""
+
+import re
+from functools import lru_cache
+
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+YEAR = r"(?<![\d.])((?:19[5-9]|20[0-4])\d)"
+_FULL = re.compile(
+    rf"{YEAR}([-_.年 ]?)(0[1-9]|1[0-2]|(?<=[-年])[1-9])(?:\2|月)(0[1-9]|[12]\d|3[01]|(?<=[-月])[1-9])(?!\d)"
+)
+_MONTH = re.compile(rf"{YEAR}(?:[-_.](0[1-9]|1[0-2])(?!\d)|年(\d\d?)月)")
+_NAMED_MONTH = re.compile(
+    rf"(?<![a-z])({'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?[-_ ]*{YEAR}(?!\d)"
+)
+_YEAR = re.compile(rf"{YEAR}(?!\d|\.\d{{3}})")
+
+
+@lru_cache(maxsize=50_000)
+def date_in_name(source: str) -> str:
+    """ISO 8601, as precise as the name is, from the file's name or else its nearest folder's. Or empty."""
+    for name in reversed(source.lower().split("/")):
+        if match := _FULL.search(name):
+            return f"{match[1]}-{int(match[3]):02}-{int(match[4]):02}"
+        if match := _MONTH.search(name):
+            return f"{match[1]}-{int(match[2] or match[3]):02}"
+        if match := _NAMED_MONTH.search(name):
+            return f"{match[2]}-{_MONTHS.index(match[1]) + 1:02}"
+        if years := _YEAR.findall(name):
+            return str(max(years))
+    return ""

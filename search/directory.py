@@ -1,0 +1,135 @@
+"""Every document's name and size, in memory and following the log, so that filters cost no SQL."""
+
+import fnmatch
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from sqlalchemy import Connection, and_, select
+
+from wellread.core import changelog
+from wellread.core.catalog import batches
+from wellread.core.generations import Generation
+from wellread.core.schema.library import contents, cuts, documents
+from wellread.search.dates import date_in_name
+from wellread.search.hits import EVERYTHING, Filter
+
+_SCOPES_KEPT = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A document. `passages`, `embedded` and what follows them are its content's."""
+
+    id: str
+    collection: str
+    source: str
+    content_id: int
+    passages: int
+    embedded: bool
+    title: str
+    authors: Sequence[str]
+    stated_date: str
+
+    @property
+    def date(self) -> str:
+        """The date in its name, which people keep up better than a file's metadata, or else its own."""
+        named = date_in_name(self.source)
+        return self.stated_date if self.stated_date.startswith(named) else named
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """The documents that pass a filter, by content, as of log entry `head`."""
+
+    entries: Mapping[int, Sequence[Entry]]
+    head: int
+    is_whole: bool
+
+    @cached_property
+    def embedded(self) -> frozenset[int]:
+        return frozenset(own for own, copies in self.entries.items() if copies[0].embedded)
+
+    @cached_property
+    def vectors(self) -> int:
+        return self.size_of(self.embedded)
+
+    def size_of(self, content_ids: Iterable[int]) -> int:
+        return sum(self.entries[own][0].passages for own in content_ids)
+
+    def narrowed(self, content_ids: Iterable[int]) -> "Scope":
+        return Scope({own: self.entries[own] for own in content_ids}, self.head, is_whole=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Directory:
+    """A snapshot: following the log gives a new one."""
+
+    entries: Mapping[int, Sequence[Entry]] = field(default_factory=dict)
+    head: int = 0
+    _scopes: dict[Filter, Scope] = field(default_factory=dict)
+
+    def followed(self, connection: Connection, head: int, generation: Generation) -> "Directory":
+        mine = and_(cuts.c.content_id == contents.c.id, cuts.c.generation_id == generation.id)
+        query = select(
+            *documents.c["id", "collection", "source", "content_id"],
+            *cuts.c["passages", "embedded"],
+            *contents.c["title", "authors", "date"],
+        ).select_from(documents.join(contents).join(cuts, mine))
+        entries, queries = dict(self.entries), [query]
+        if self.head:
+            changed = changelog.since(connection, self.head, head, None, generation.id)
+            queries = [query.where(contents.c.id.in_(batch)) for batch in batches(changed)]
+            for own in changed:
+                entries.pop(own, None)
+        for part in queries:
+            for row in connection.execute(part):
+                entry = Entry(*row)
+                entries[entry.content_id] = sorted([*entries.get(entry.content_id, ()), entry], key=_plainest)
+        return Directory(entries, head)
+
+    @cached_property
+    def by_id(self) -> Mapping[str, Entry]:
+        return {entry.id: entry for copies in self.entries.values() for entry in copies}
+
+    def scope(self, where: Filter) -> Scope:
+        if (scope := self._scopes.get(where)) is None:
+            entries = self.entries
+            if where != EVERYTHING:
+                passing = {
+                    own: [entry for entry in copies if passes(entry, where)]
+                    for own, copies in entries.items()
+                }
+                entries = {own: copies for own, copies in passing.items() if copies}
+            if len(self._scopes) >= _SCOPES_KEPT:
+                self._scopes.clear()
+            scope = self._scopes[where] = Scope(entries, self.head, len(entries) == len(self.entries))
+        return scope
+
+
+def _plainest(entry: Entry) -> tuple[int, str, str]:
+    """The shortest name stands for its copies: `plan.pdf` before `Copy of plan.pdf`."""
+    return len(entry.source), entry.source, entry.id
+
+
+def passes(entry: Entry, where: Filter) -> bool:
+    if where.collections is not None and entry.collection not in where.collections:
+        return False
+    if where.documents and entry.id not in where.documents:
+        return False
+    if where.types and not entry.source.lower().endswith(
+        tuple("." + kind.lower().lstrip("*.") for kind in where.types)
+    ):
+        return False
+    if where.paths and not any(matches_path(entry.source, path) for path in where.paths):
+        return False
+    if where.after or where.before:
+        date = entry.date
+        return bool(date) and date >= where.after[: len(date)] and date[: len(where.before)] <= where.before
+    return True
+
+
+def matches_path(source: str, pattern: str) -> bool:
+    """Whether the pattern names the source, or a folder that it is in, from any folder down."""
+    source, pattern = f"/{source.lower()}/", pattern.lower().replace("\\", "/").removeprefix("./").strip("/")
+    return f"/{pattern}/" in source or fnmatch.fnmatchcase(source, f"*/{pattern}/*")

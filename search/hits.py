@@ -1,0 +1,65 @@
+"""What a search takes and gives."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from wellread.core.errors import InvalidInputError
+from wellread.core.passages import PassageKind
+
+_DATE = re.compile(r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?")
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Which documents to search. A document must pass every part that is given.
+
+    `collections` is None for all of them; an empty one matches nothing. `paths` are folders, sources or
+    wildcard patterns, and `types` are extensions. `after` and `before` are inclusive (`2021`, `2021-03`,
+    `2021-03-02`), and look at the date in a document's name or text.
+    """
+
+    collections: Sequence[str] | None = None
+    paths: Sequence[str] = ()
+    types: Sequence[str] = ()
+    after: str = ""
+    before: str = ""
+    documents: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("collections", "paths", "types", "documents"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
+        for date in (self.after, self.before):
+            if date and not _DATE.fullmatch(date):
+                raise InvalidInputError(f"{date[:40]!r} is not a date: write 2021, 2021-03 or 2021-03-02")
+
+
+EVERYTHING = Filter()
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A passage that was found. `copies` are the other sources with the same content.
+
+    `rows` are the first and last row of a sheet. `signals` holds each signal's part of `score`.
+    From `body_start` on, `text` is the passage proper; before it stand its headings and table header.
+    """
+
+    document_id: str
+    source: str
+    page: int | None
+    heading: str
+    text: str
+    score: float
+    title: str = ""
+    date: str = ""
+    collection: str = ""
+    sheet: str | None = None
+    rows: tuple[int, int] | None = None
+    copies: tuple[str, ...] = ()
+    kind: PassageKind = "prose"
+    body_start: int = 0
+    ordinal: int = 0
+    signals: Mapping[str, float] = field(default_factory=dict, compare=False)
+    context: str = field(default="", repr=False)

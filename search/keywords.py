@@ -1,0 +1,201 @@
+"""The keyword index. Any process reads it, and whichever finds it behind the log brings it up to date."""
+
+import logging
+import shutil
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import tantivy
+from sqlalchemy import select
+from tantivy import Occur, Query
+
+from wellread.core import changelog
+from wellread.core.catalog import Catalog, batches
+from wellread.core.errors import StorageError
+from wellread.core.generations import Generation
+from wellread.core.passages import in_context
+from wellread.core.schema.library import passages
+from wellread.core.terms import spaced_terms
+
+log = logging.getLogger("wellread")
+
+# The number changes with the fields or with `core.terms`, which starts a new index.
+FOLDER = "keywords-1"
+# The log position is stored as a document of this content, and so commits together with what it describes.
+_BOOKMARK = 0
+_WRITER_BYTES = 32_000_000
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_unsigned_field("id", fast=True)
+    builder.add_unsigned_field("content", indexed=True, fast=True)
+    builder.add_text_field("text", tokenizer_name="whitespace")
+    builder.add_text_field("heading", tokenizer_name="whitespace")
+    return builder.build()
+
+
+_SCHEMA = _schema()
+
+
+class DamagedIndexError(StorageError):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    """One term, or a phrase of several. A passage needs every `required` clause."""
+
+    terms: tuple[str, ...]
+    weight: float = 1.0
+    field: str = "text"
+    required: bool = False
+
+
+class KeywordIndex:
+    def __init__(self, catalog: Catalog, generation: Generation, folder: Path) -> None:
+        self._catalog = catalog
+        self._generation = generation
+        self._path = folder / FOLDER
+        self._searcher = tantivy.Index(_SCHEMA).searcher()
+        self.position = 0
+
+    def follow(self, head: int, *, wait: bool) -> None:
+        """Apply the log up to `head`. Without `wait`, use what is there while another process writes."""
+        from filelock import Timeout
+
+        if self._is_current(head):
+            return
+        lock = self._catalog.lock("keywords")
+        try:
+            with lock.acquire(blocking=wait or not self.position), self._failures():
+                if not self._is_current(head):
+                    self._apply()
+        except Timeout:
+            return
+
+    def is_sound(self, passages: int) -> bool:
+        """Whether it holds that many passages, and its postings can be read."""
+        try:
+            self.search([Clause(("the",)), Clause(("of", "the")), Clause(("的",))], 10, None)
+        except DamagedIndexError:
+            return False
+        return self._searcher.num_docs == passages + 1
+
+    def discard(self) -> None:
+        with self._catalog.lock("keywords"):
+            shutil.rmtree(self._path, ignore_errors=True)
+            self.position = 0
+
+    def search(
+        self, clauses: Sequence[Clause], limit: int, within: Collection[int] | None
+    ) -> dict[int, tuple[float, int]]:
+        """The best passages' ids, each with its BM25 score and its content."""
+        if not clauses:
+            return {}
+        query = Query.boolean_query(
+            [(Occur.Must if clause.required else Occur.Should, _query(clause)) for clause in clauses]
+        )
+        if within is not None:
+            allowed = Query.const_score_query(Query.term_set_query(_SCHEMA, "content", list(within)), 0.0)
+            query = Query.boolean_query([(Occur.Must, query), (Occur.Must, allowed)])
+        searcher = self._searcher
+        with self._failures():
+            hits = searcher.search(query, limit, count=False).hits
+            addresses = [address for _, address in hits]
+            ids, contents = (searcher.fast_field_values(name, addresses) for name in ("id", "content"))
+        return {
+            int(own or 0): (hit[0], int(content or 0))
+            for hit, own, content in zip(hits, ids, contents, strict=True)
+        }
+
+    def frequency(self, term: str) -> int:
+        """How many passages hold the term."""
+        with self._failures():
+            return self._searcher.doc_freq("text", term)
+
+    def _is_current(self, head: int) -> bool:
+        """Read the index as it now is on disk, and say whether the log holds nothing more for it."""
+        try:
+            with self._failures():
+                self._load(tantivy.Index.open(str(self._path)))
+        except DamagedIndexError:
+            self.position = 0
+            return False
+        with self._catalog.read() as connection:
+            if self.position > head and self.position > changelog.head(connection):
+                self.position = 0  # The catalog was put back to an earlier state.
+            if not self.position or changelog.since(
+                connection, self.position, head, "passages", self._generation.id
+            ):
+                return False
+        self.position = max(self.position, head)
+        return True
+
+    def _load(self, index: tantivy.Index) -> None:
+        index.config_reader(reload_policy="manual")
+        searcher = index.searcher()
+        marks = [
+            address for _, address in searcher.search(Query.term_query(_SCHEMA, "content", _BOOKMARK), 1).hits
+        ]
+        self._searcher, self.position = (
+            searcher,
+            int(sum(filter(None, searcher.fast_field_values("id", marks))) if marks else 0),
+        )
+
+    def _apply(self) -> None:
+        if not self.position:
+            shutil.rmtree(self._path, ignore_errors=True)
+            self._path.mkdir(parents=True, exist_ok=True)
+        index = tantivy.Index(_SCHEMA, str(self._path))
+        writer = index.writer(_WRITER_BYTES, 1)
+        try:
+            with self._catalog.read() as connection:
+                head = changelog.head(connection)
+                changed = changelog.since(connection, self.position, head, "passages", self._generation.id)
+                writer.delete_documents_by_query(
+                    Query.term_set_query(_SCHEMA, "content", [_BOOKMARK, *changed])
+                )
+                columns = select(*passages.c["id", "content_id", "context", "heading", "text"])
+                for batch in batches(changed, 200):
+                    mine = columns.where(
+                        passages.c.content_id.in_(batch), passages.c.generation_id == self._generation.id
+                    )
+                    for own, content, context, heading, text in connection.execute(mine):
+                        writer.add_document(_document(own, content, in_context(context, text), heading))
+            writer.add_document(_document(head, _BOOKMARK, "", ""))
+            writer.commit()
+        finally:
+            writer.wait_merging_threads()
+        self._load(index)
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            # tantivy raises ValueError, or on a corrupt file panics, which is no Exception.
+            if not isinstance(error, ValueError | OSError) and type(error).__name__ != "PanicException":
+                raise
+            raise DamagedIndexError(
+                f"the keyword index {self._path} cannot be used ({error}): check the disk's free space"
+            ) from error
+
+
+def _query(clause: Clause) -> Query:
+    if len(clause.terms) == 1:
+        query = Query.term_query(_SCHEMA, clause.field, clause.terms[0], "freq")
+    else:
+        query = Query.phrase_query(_SCHEMA, clause.field, list(clause.terms))
+    return query if clause.weight == 1 else Query.boost_query(query, clause.weight)
+
+
+def _document(own: int, content: int, text: str, heading: str) -> tantivy.Document:
+    document = tantivy.Document()
+    document.add_unsigned("id", own)
+    document.add_unsigned("content", content)
+    document.add_text("text", spaced_terms(text))
+    document.add_text("heading", spaced_terms(heading.rpartition(" > ")[2]))
+    return document
