@@ -1,1 +1,31 @@
 """Answers from a folder of documents, with citations, and remembers each user."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from wellread.agent.replies import Citation, Reply
+    from wellread.api.assistant import Assistant
+    from wellread.core.errors import WellreadError
+    from wellread.core.settings import Settings
+    from wellread.search.hits import Filter, Hit
+
+__all__ = ["Assistant", "Citation", "Filter", "Hit", "Reply", "Settings", "WellreadError"]
+
+# Names load on first use, so that `wellread --help` and parser processes start at once.
+_MODULES = {
+    "Assistant": "api.assistant",
+    "Citation": "agent.replies",
+    "Filter": "search.hits",
+    "Hit": "search.hits",
+    "Reply": "agent.replies",
+    "Settings": "core.settings",
+    "WellreadError": "core.errors",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'wellread' has no attribute {name!r}")
+        return getattr(import_module(f"wellread.{_MODULES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Answers made only of the documents' own words."""

@@ -1,0 +1,159 @@
+"""The Python API. It wires the parts together, and every other interface is thin over it."""
+
+import atexit
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from wellread.core.catalog import Catalog
+from wellread.core.errors import WellreadError
+from wellread.core.models.local import LocalModels
+from wellread.core.settings import Settings
+from wellread.search.hits import EVERYTHING, Filter, Hit
+from wellread.search.library import Library
+from wellread.search.searcher import Searcher
+
+# Each part loads when first used, so that a search from a cold process pays for nothing else.
+if TYPE_CHECKING:
+    from llama_index.core.schema import Document
+
+    from wellread.agent.events import Event
+    from wellread.agent.replies import Reply
+    from wellread.agent.turn import Agent
+    from wellread.ingest.documents import Documents, Totals
+    from wellread.ingest.generations import Generations
+    from wellread.ingest.report import IngestReport
+    from wellread.ingest.sync import Sync
+    from wellread.memory.records import Message
+    from wellread.memory.service import Memory
+
+PathLike = str | os.PathLike[str]
+
+
+class Assistant:
+    """A library of documents and its users' memories. Safe to share between threads.
+
+    Keyword arguments are settings, and take the place of the environment's and the settings file's.
+    """
+
+    def __init__(
+        self, home: PathLike | None = None, *, settings: Settings | None = None, **given: object
+    ) -> None:
+        self.settings = settings or Settings.load(home=home, **given)
+        self.catalog = Catalog(self.settings)
+        self.models = LocalModels(self.settings)
+        self.library = Library(self.catalog, self.settings)
+        self.searcher = Searcher(self.catalog, self.models, self.library)
+        atexit.register(self.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def ingest(self, *paths: PathLike, **options: Any) -> "IngestReport":
+        """Bring the library in line with these folders and files. The options are `IngestOptions`' fields."""
+        return self._sync(options).folders([Path(path) for path in paths])
+
+    def watch(
+        self, *paths: PathLike, interval: float = 2.0, stop: threading.Event | None = None, **options: Any
+    ) -> Iterator["IngestReport"]:
+        """Ingest again and again until stopped. Yields the first report, then each that has news.
+
+        It looks at the folders, because network shares send no notice of changes.
+        """
+        stop = stop or threading.Event()
+        last = self.ingest(*paths, **options)
+        yield last
+        pause = interval
+        while not stop.wait(pause):
+            report = self.ingest(*paths, **options | {"retry": False, "prune": False})
+            changed = report.added or report.updated or report.removed
+            if changed or (report.failed, report.skipped) != (last.failed, last.skipped):
+                yield report
+            # On a huge share, looking takes at most a fifth of the time.
+            last, pause = report, interval if changed else max(interval, 4 * report.seconds)
+
+    def upload(self, files: Mapping[str, bytes], **options: Any) -> "IngestReport":
+        """Add files by name and content, keeping the originals. A name used before is replaced."""
+        from wellread.ingest.items import Item
+
+        return self._sync(options).items([Item.of_upload(name, data) for name, data in files.items()])
+
+    def ingest_documents(self, documents: Iterable["Document"], **options: Any) -> "IngestReport":
+        """Add what any LlamaIndex reader loaded."""
+        from wellread.ingest.external import items_of
+
+        return self._sync(options).items(items_of(documents))
+
+    def search(self, query: str, k: int = 5, *, where: Filter = EVERYTHING) -> list[Hit]:
+        return self.searcher.search(query, k, where)
+
+    def ask(self, question: str, **details: Any) -> "Reply":
+        """The reply that `stream` ends with."""
+        from wellread.agent.events import Done
+
+        for event in self.stream(question, **details):
+            if isinstance(event, Done):
+                return event.reply
+        raise WellreadError("the turn ended without a reply")
+
+    def stream(
+        self,
+        question: str,
+        *,
+        user: str | None = None,
+        session: str | None = None,
+        where: Filter = EVERYTHING,
+        history: Sequence["Message"] | None = None,
+    ) -> Iterator["Event"]:
+        """Answer a question. Without a `user` nothing is remembered; without a `session` one starts."""
+        from wellread.agent.turn import Question
+
+        return self.agent.run(
+            Question(question, user, session, where, None if history is None else tuple(history))
+        )
+
+    def status(self) -> "Totals":
+        return self.documents.totals()
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        if "memory" in vars(self):
+            self.memory.close()
+        self.library.close()
+        self.catalog.close()
+
+    @cached_property
+    def documents(self) -> "Documents":
+        from wellread.ingest.documents import Documents
+
+        return Documents(self.catalog)
+
+    @cached_property
+    def memory(self) -> "Memory":
+        from wellread.memory.service import Memory
+
+        return Memory(self.catalog, self.models, self.settings)
+
+    @cached_property
+    def agent(self) -> "Agent":
+        from wellread.agent.quoting.quoter import Quoter
+        from wellread.agent.turn import Agent
+
+        return Agent(self.settings, self.searcher, Quoter(self.searcher, self.models), self.memory)
+
+    @cached_property
+    def generations(self) -> "Generations":
+        from wellread.ingest.generations import Generations
+
+        return Generations(self.catalog, self.models, self.settings, self.library.publish)
+
+    def _sync(self, options: Mapping[str, Any]) -> "Sync":
+        from wellread.ingest.sync import IngestOptions, Sync
+
+        return Sync(self.generations, IngestOptions(**options), self.library.index_text)

@@ -1,0 +1,49 @@
+"""The command line. Its modules import nothing heavy until a command runs."""
+
+import io
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wellread.api.cli import ask, documents, ingest, search, serve, upkeep
+from wellread.api.cli.output import show_error
+from wellread.core.errors import InvalidInputError, WellreadError
+
+app = typer.Typer(
+    help="Answers from a folder of documents, with citations, and remembers each user.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in (ingest, search, ask, serve, documents, upkeep):
+    app.add_typer(module.app)
+
+
+@app.callback()
+def _options(
+    context: typer.Context,
+    home: Annotated[Path | None, typer.Option(help="The data folder. Also allowed after a command.")] = None,
+    version: Annotated[
+        bool, typer.Option("--version", is_eager=True, callback=upkeep.show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    context.obj = home
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    log = logging.getLogger("wellread")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="wellread")
+    except WellreadError as error:
+        show_error(error, as_json="--json" in sys.argv)
+        sys.exit(2 if isinstance(error, InvalidInputError) else 1)

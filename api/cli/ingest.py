@@ -1,0 +1,76 @@
+"""`wellread ingest`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from wellread.api.cli.options import Home, Json, open_assistant
+from wellread.api.cli.output import plural, say, show_json
+from wellread.api.cli.progress import progress_meter
+
+if TYPE_CHECKING:
+    from wellread.ingest.report import IngestReport
+
+app = typer.Typer()
+_SKIPPED_SHOWN = 20
+
+
+@app.command()
+def ingest(
+    paths: Annotated[list[Path], typer.Argument(help="Folders or files.", readable=False)],
+    collection: Annotated[
+        str, typer.Option("--collection", "-c", help="The collection to fill.")
+    ] = "default",
+    include: Annotated[
+        list[str] | None, typer.Option(help="Read only files that match, as in .gitignore.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(help="Leave out, and remove, files that match.")
+    ] = None,
+    password: Annotated[list[str] | None, typer.Option(help="A password to try on locked files.")] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Keep following the folders.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")
+    ] = False,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Remove the documents of missing or empty folders.")
+    ] = False,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Read folders into the library, or bring it up to date with them."""
+    options: dict[str, Any] = {"collection": collection, "include": include or (), "exclude": exclude or ()}
+    options |= {"passwords": password or (), "dry_run": dry_run, "prune": prune}
+    with open_assistant(home) as assistant, progress_meter() as on_progress:
+        if watch and not dry_run:
+            for report in assistant.watch(*paths, on_progress=on_progress, **options):
+                show_json(report, indent=None) if as_json else _show(report, dry_run)
+        report = assistant.ingest(*paths, on_progress=on_progress, **options)
+    show_json(report) if as_json else _show(report, dry_run)
+    raise typer.Exit(1 if report.failed else 0)
+
+
+def _show(report: "IngestReport", dry_run: bool) -> None:
+    for change in report.plan:
+        say(f"would {change.action} {change.source}")
+    for problem in report.skipped[:_SKIPPED_SHOWN]:
+        say(f"skipped {problem.source}: {problem.reason}", dim=True)
+    if len(report.skipped) > _SKIPPED_SHOWN:
+        say(f"skipped {len(report.skipped) - _SKIPPED_SHOWN:,} more, which --json lists", dim=True)
+    for problem in report.failed:
+        say(f"failed {problem.source}: {problem.reason}", fg="red")
+    counts = {
+        "added": report.added,
+        "updated": report.updated,
+        "removed": report.removed,
+        "unchanged": report.unchanged,
+    }
+    counts |= {"failed": len(report.failed), "skipped": len(report.skipped)}
+    summary = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "No files"
+    work = (
+        "Nothing was changed."
+        if dry_run
+        else f"Embedded {plural(report.embedded, 'passage')} in {report.seconds:.1f} s."
+    )
+    say(f"{summary}. {work}", bold=True)

@@ -1,0 +1,51 @@
+"""`wellread serve`."""
+
+import shlex
+import socket
+from typing import Annotated
+
+import typer
+
+from wellread.api.cli.options import Home, open_assistant
+from wellread.api.cli.output import say
+from wellread.core.errors import WellreadError
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    home: Home = None,
+) -> None:
+    """Serve the HTTP API."""
+    import uvicorn
+
+    from wellread.api.http.app import create_app
+    from wellread.api.owner_key import KEY_FILE
+
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except OSError as error:
+        raise WellreadError(
+            f"cannot listen on {host}:{port} ({error.strerror}): choose another --host or --port"
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    url = f"http://{shown}:{listener.getsockname()[1]}"
+    with listener, open_assistant(home) as assistant:
+        server = uvicorn.Server(uvicorn.Config(create_app(assistant), log_level="warning", access_log=False))
+        settings = assistant.settings
+        # The key itself stays out of the terminal and of logs.
+        key = (
+            "$WELLREAD_API_KEY"
+            if settings.api_key
+            else f"$(cat {shlex.quote(str(settings.home / KEY_FILE))})"
+        )
+        say(f"Serving on {url}, described at {url}/docs. Try:\n", err=True)
+        body = """-H 'Content-Type: application/json' -d '{"question": "How much annual leave do I get?"}'"""
+        say(f'curl {url}/v1/ask -H "Authorization: Bearer {key}" {body}\n', err=True)
+        server.run([listener])

@@ -1,0 +1,1 @@
+"""`wellread eval`: figures for a folder of documents and questions, or of conversations."""

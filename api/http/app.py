@@ -1,0 +1,55 @@
+"""The server, put together."""
+
+import logging
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from anyio import to_thread
+from fastapi import FastAPI
+
+from wellread.api.assistant import Assistant
+from wellread.api.http import answers, documents
+from wellread.api.http.responses import handle_errors
+from wellread.api.jobs import Jobs
+from wellread.api.owner_key import owner_key
+from wellread.core.errors import WellreadError
+
+log = logging.getLogger("wellread")
+
+# A turn that waits for the chat model holds a thread.
+_THREADS = 200
+
+
+def create_app(assistant: Assistant) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        to_thread.current_default_thread_limiter().total_tokens = _THREADS
+        app.state.jobs = Jobs(assistant.catalog)
+        threading.Thread(target=_warm, args=(assistant,), daemon=True).start()
+        yield
+        await to_thread.run_sync(app.state.jobs.close)
+
+    app = FastAPI(title="Wellread", version=version("wellread"), lifespan=lifespan, redoc_url=None)
+    app.state.assistant = assistant
+    app.state.owner_key = owner_key(assistant.settings, assistant.catalog)
+    handle_errors(app)
+    for module in (answers, documents):
+        app.include_router(module.router, prefix="/v1")
+
+    @app.get("/healthz", tags=["service"])
+    async def healthz() -> dict[str, str]:
+        """200 once the server can answer."""
+        return {"status": "ok"}
+
+    return app
+
+
+def _warm(assistant: Assistant) -> None:
+    """Take over the indexes and load the embedder, so that the first request does not."""
+    try:
+        assistant.library.keep_following()
+        assistant.search("warm up")
+    except WellreadError as error:
+        log.warning("%s", error)

@@ -1,0 +1,49 @@
+"""One way to send a result, and one shape for every error."""
+
+from collections.abc import Mapping
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from wellread.api.wire import error_body, to_json
+from wellread.core import errors
+
+# The first that fits.
+_STATUSES: Mapping[type[errors.WellreadError], int] = {
+    errors.UnauthorizedError: 401,
+    errors.NotFoundError: 404,
+    errors.TooLargeError: 413,
+    errors.InvalidInputError: 422,
+    errors.BusyError: 429,
+    errors.ChatModelError: 502,
+    errors.StorageError: 503,
+    errors.ModelUnavailableError: 503,
+}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "5"}}
+
+
+def respond(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    """Sends dataclasses as they are. A route's `response_model` only describes them."""
+    return Response(to_json(value).encode(errors="backslashreplace"), status, headers, "application/json")
+
+
+def error_response(error: Exception) -> Response:
+    if isinstance(error, errors.WellreadError):
+        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+        return respond(error_body(error.code, str(error)), status, _HEADERS.get(status))
+    if isinstance(error, RequestValidationError):
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
+        return error_response(errors.InvalidInputError("; ".join(faults)))
+    if isinstance(error, HTTPException):
+        code = "not_found" if error.status_code == 404 else "bad_request"
+        return respond(error_body(code, error.detail), error.status_code, error.headers)
+    return respond(error_body("internal_error", "something went wrong: see the server's log"), 500)
+
+
+def handle_errors(app: FastAPI) -> None:
+    async def handler(_: Request, error: Exception) -> Response:
+        return error_response(error)
+
+    for kind in (errors.WellreadError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, handler)

@@ -1,0 +1,23 @@
+"""The key that may do everything."""
+
+import secrets
+import tempfile
+from pathlib import Path
+
+from wellread.core.catalog import Catalog
+from wellread.core.settings import Settings
+
+KEY_FILE = "owner.key"
+
+
+def owner_key(settings: Settings, catalog: Catalog) -> str:
+    """`WELLREAD_API_KEY`, or else the key in the home, made on first use for its owner's eyes only."""
+    if settings.api_key:
+        return settings.api_key
+    path = settings.home / KEY_FILE
+    with catalog.lock("owner-key"):
+        if not path.exists() or not path.read_text().strip():
+            with tempfile.NamedTemporaryFile("w", dir=settings.home, delete=False) as draft:
+                draft.write(f"wr-{secrets.token_urlsafe(32)}\n")
+            Path(draft.name).replace(path)
+        return path.read_text().strip()

@@ -1,0 +1,5 @@
+"""`python -m wellread`."""
+
+from wellread.api.cli import main
+
+main()
