@@ -1,7 +1,8 @@
 """What a question gets back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from wellread.core.chat.messages import Usage
 from wellread.memory.records import Fact
@@ -29,10 +30,36 @@ class Citation:
 
 
 @dataclass(frozen=True, slots=True)
+class PlanStep:
+    text: str
+    status: Literal["pending", "running", "done", "failed"] = "pending"
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    """A call of the tool or workflow step `name`, with its exact arguments, that waits for the user.
+
+    `status` is `pending`, `running`, `done`, `rejected`, or `unknown` when it began and its end was never seen.
+    """
+
+    id: str
+    name: str
+    arguments: Mapping[str, Any]
+    reason: str = ""
+    status: str = "pending"
+    user: str | None = None
+    session: str = ""
+    created_at: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Reply:
     """`memories` are the facts that the answer used or that the message added.
 
     `nearest` holds the closest passages when the status is `not_found`. They are not citations.
+    `tools` are the tools that the model called, in order. `unverified` are the sentences of the answer that
+    could not be matched to evidence. `notice` says what went other than planned, such as a model being down.
+    `data` is the validated JSON when a schema was given. `handoff` and `run` are ids.
     """
 
     answer: str
@@ -43,3 +70,11 @@ class Reply:
     trace: str = ""
     usage: Usage = field(default_factory=Usage)
     nearest: tuple[Hit, ...] = ()
+    tools: tuple[str, ...] = ()
+    unverified: tuple[str, ...] = ()
+    notice: str = ""
+    data: Any = None
+    plan: tuple[PlanStep, ...] = ()
+    approval: Approval | None = None
+    handoff: str | None = None
+    run: str | None = None

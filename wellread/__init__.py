@@ -5,12 +5,25 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from wellread.agent.replies import Citation, Reply
+    from wellread.agent.tools import Tool, ToolContext, ToolResult, tool
     from wellread.api.assistant import Assistant
     from wellread.core.errors import WellreadError
     from wellread.core.settings import Settings
     from wellread.search.hits import Filter, Hit
 
-__all__ = ["Assistant", "Citation", "Filter", "Hit", "Reply", "Settings", "WellreadError"]
+__all__ = [
+    "Assistant",
+    "Citation",
+    "Filter",
+    "Hit",
+    "Reply",
+    "Settings",
+    "Tool",
+    "ToolContext",
+    "ToolResult",
+    "WellreadError",
+    "tool",
+]
 
 # Names load on first use, so that `wellread --help` and parser processes start at once.
 _MODULES = {
@@ -20,7 +33,11 @@ _MODULES = {
     "Hit": "search.hits",
     "Reply": "agent.replies",
     "Settings": "core.settings",
+    "Tool": "agent.tools",
+    "ToolContext": "agent.tools",
+    "ToolResult": "agent.tools",
     "WellreadError": "core.errors",
+    "tool": "agent.tools",
 }
 
 if not TYPE_CHECKING:

@@ -31,15 +31,19 @@ class ChatMessage:
 
 @dataclass(frozen=True, slots=True)
 class Usage:
+    """`cost` is in the currency of the prices in the settings."""
+
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    cost: float = 0.0
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
             self.calls + other.calls,
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
+            self.cost + other.cost,
         )
 
 
