@@ -16,7 +16,7 @@ from wellread.memory.reading.patterns import FIRST_PERSON, pattern
 from wellread.memory.reading.requests import forget_requests
 from wellread.memory.reading.secrets import MASK, mask_secrets
 from wellread.memory.reading.statements import Statement, candidates, statements
-from wellread.memory.records import Heard, Message
+from wellread.memory.records import Fact, Heard, Message
 from wellread.memory.redaction import blank, bury
 from wellread.memory.store import Store
 from wellread.memory.times import iso
@@ -58,20 +58,17 @@ class Conversation:
         parts = clauses(text.replace(ERASED, "\n"))
         possible = candidates(parts)
         stated = statements(text, possible, self._store.vectors.native([clause.text for clause in possible]))
-        sure = [statement for statement in stated if statement.sure]
-        if sure:
+        if stated:
             self._store.prepare(user)
         message = Message(new_id(), session, "user", None, text, iso(now))
+        learned, remembered, replaced = list[Statement](), tuple[Fact, ...](), tuple[Fact, ...]()
         with self._store.writing(user) as (connection, held):
             number = Transcript(connection, held, session).append(message, now, arrived_as=masked)
             bury(self._store.catalog, connection, held, obeyed, now)
-            remembered, replaced = (), ()
-            if sure:
-                ledger = self._store.ledger(connection, held)
-                for statement in sure:
-                    ledger.learn(statement, Source(now, number, message.id, session))
-                remembered, replaced = tuple(ledger.remembered), tuple(ledger.replaced)
             if stated:
+                ledger = self._store.ledger(connection, held)
+                learned = ledger.consider(stated, Source(now, number, message.id, session))
+                remembered, replaced = tuple(ledger.remembered), tuple(ledger.replaced)
                 self._chores.extract_from(connection, number)
         if stated:
             self._chores.start()
@@ -84,7 +81,7 @@ class Conversation:
         ]
         notice = wording.join(notices)
         forgotten = tuple(fact for outcome in obeyed.values() for fact in outcome.facts)
-        settled = bool(notice) and not any(_needs_answer(clause, sure) for clause in parts)
+        settled = bool(notice) and not any(_needs_answer(clause, learned) for clause in parts)
         return Heard(message.id, remembered, replaced, forgotten, notice, settled, secret or bool(obeyed))
 
     def say(

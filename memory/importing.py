@@ -165,9 +165,7 @@ class Importer:
                 vector = {space_of(message.content): pack(vectors[message.content])}
                 number = transcript.append(message, at, arrived_as=arrival.arrived_as, vectors=vector)
                 stored += 1
-                for statement in found:
-                    if statement.sure:
-                        ledger.learn(statement, Source(at, number, message.id, session, message.name))
+                ledger.consider(found, Source(at, number, message.id, session, message.name))
                 if found:
                     self._chores.extract_from(connection, number)
             if self._store.window.fold(connection, user.id, transcript.number):

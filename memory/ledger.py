@@ -51,6 +51,19 @@ class Ledger:
         entries = [self._touched[number] for number in dict.fromkeys(self._learned)]
         return [entry.fact for entry in entries if entry.current]
 
+    def consider(self, statements: Iterable[Statement], source: Source) -> list[Statement]:
+        """Learn the sure ones. "I left Oracle" is doubtful alone, and sure once it ends a known fact."""
+        learned = []
+        for statement in statements:
+            said = Said(statement.text, statement.kind)
+            if statement.sure or (
+                said.reading.changes
+                and any(old.current and replaces(said, old.said) for old in self._related(said))
+            ):
+                self.learn(statement, source)
+                learned.append(statement)
+        return learned
+
     def learn(self, statement: Statement, source: Source) -> Entry:
         """Merge a repeat, or add the fact and end those that it replaces."""
         said = Said(statement.text, statement.kind)

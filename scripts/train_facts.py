@@ -20,7 +20,8 @@ EXAMPLES = Path(__file__).parent / "facts"
 FILES = {"english": ["english.txt"], "multilingual": ["english.txt", "chinese.txt"]}
 # Chosen by cross-validation on the examples.
 WORD_SCALE = 0.25
-STRENGTH = 20
+GRAMMAR_SCALE = 0.5
+STRENGTH = 10
 
 
 def lines(name: str) -> list[str]:
@@ -58,8 +59,9 @@ def train(space: Space, vectors: Vectors) -> None:
     texts, kinds = examples(space)
     features = [word_features(text) for text in texts]
     vocabulary = sorted(word for word, count in Counter(w for f in features for w in f).items() if count > 1)
+    scales = np.array([GRAMMAR_SCALE if word.startswith("@") else WORD_SCALE for word in vocabulary])
     meaning = vectors.many(texts, space)
-    words = np.array([[word in found for word in vocabulary] for found in features]) * WORD_SCALE
+    words = np.array([[word in found for word in vocabulary] for found in features]) * scales
     inputs = sparse.csr_matrix(np.hstack([meaning, words]))
     is_fact = kinds != "none"
     numbers = [KINDS.index(kind) for kind in kinds[is_fact]]
@@ -75,7 +77,7 @@ def train(space: Space, vectors: Vectors) -> None:
     np.savez_compressed(
         weights_file(space),
         meaning=columns[: meaning.shape[1]].astype(np.float16),
-        words=(columns[meaning.shape[1] :] * WORD_SCALE).astype(np.float16),
+        words=(columns[meaning.shape[1] :] * scales[:, None]).astype(np.float16),
         bias=np.concatenate([gate.intercept_, kind.intercept_]),
         vocabulary=np.array(vocabulary),
         topics=topics(space, vectors).astype(np.float16),

@@ -10,7 +10,7 @@ from anyio import to_thread
 from fastapi import FastAPI
 
 from wellread.api.assistant import Assistant
-from wellread.api.http import answers, documents
+from wellread.api.http import answers, documents, memory
 from wellread.api.http.responses import handle_errors
 from wellread.api.jobs import Jobs
 from wellread.api.owner_key import owner_key
@@ -35,7 +35,7 @@ def create_app(assistant: Assistant) -> FastAPI:
     app.state.assistant = assistant
     app.state.owner_key = owner_key(assistant.settings, assistant.catalog)
     handle_errors(app)
-    for module in (answers, documents):
+    for module in (answers, documents, memory):
         app.include_router(module.router, prefix="/v1")
 
     @app.get("/healthz", tags=["service"])
@@ -50,6 +50,7 @@ def _warm(assistant: Assistant) -> None:
     """Take over the indexes and load the embedder, so that the first request does not."""
     try:
         assistant.library.keep_following()
+        assistant.memory.resume()
         assistant.search("warm up")
     except WellreadError as error:
         log.warning("%s", error)

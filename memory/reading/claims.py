@@ -46,7 +46,7 @@ _ADVERBS = pattern(
 )
 _NEGATION = pattern(
     r"""\b(?:(?:do|does|did|can|will) )?(?:not|never|no longer)\b|\b(?:no|avoid|refuse to|without)\b
-    |不再|不能|不要|不会|不太|不(?![错少过]|同|动产)|没有?|^别再?"""
+    |不再|不能|不要|不会|不太|不(?![错少同]|过(?!敏)|动产)|没有?|^别再?"""
 )
 _ENDING = pattern(
     r"""\b(?:have |has )?(?:stop|stopped|quit|g[ai]ven? up|left(?!.hand)|sold|cut out|got rid of|rehomed|died|dropped
@@ -70,7 +70,7 @@ _LIMITED = pattern(
     r"\b(?:when|whenever|if|unless|during|on (?:weekends|\w+days)|at weekends|in (?:the )?(?:summer|winter))\b|如果|的时候|周末"
 )
 _PARTS = pattern(
-    r"[,;，；。!！:：]|\.(?!\w)|\b(?:but|because|so|since|as(?= i\b| it\b| they\b)|due to|and(?= i\b))\b|但是?|因为|所以"
+    r"[,;，；。!！:：]|\.(?!\w)|\b(?:but|because|so|since|as(?= i\b| it\b| they\b)|due to|and(?= i\b| now\b))\b|但是?|因为|所以"
 )
 _SUBJECT = pattern(
     rf"^(?:(?:my|our|(?:the )?user's) (?:(?:older|younger|little|big|best) )?|我家?的?)(?P<who>{RELATIVES})(?:'s|\b|(?<![a-z])的?) ?"

@@ -33,7 +33,7 @@ _BREAK = pattern(
     rf"""[;；] ?|(?:,| -|—|–|:) ?(?:(?:and|but|so|also|plus) )?(?=(?:{_ASKING})|please\b)
     |,? (?:and|but|so) (?=(?:{_WH}|please)\b|(?:can|could|should|do|am) (?:i|you)\b)
     |(?:,? (?:and|but)(?: also)?|,) (?=(?:i|i'm|i've|my)\b|(?:always|please|call me)\b)
-    |(?:,? (?:and|but)|,)(?: also)? (?:(?P<verb>(?=(?:{_VERBS}) (?!it\b|them\b|to\b)))|(?P<state>(?=(?:{_STATES})\b)))
+    |(?:,? (?:and|but)|,)(?: also)? (?:(?P<verb>(?=(?:now )?(?:{_VERBS}) (?!it\b|them\b|to\b)))|(?P<state>(?=(?:{_STATES})\b)))
     |[，,] ?(?:但是?|不过|而且|另外|还有|并且)?(?:(?=我|以后|请|{_COMMANDS_ZH}|[^，。,]{{0,30}}?(?:{_ASKS_ZH}))
     |(?P<chinese>(?={_VERBS_ZH})))"""
 )

@@ -1,0 +1,230 @@
+"""`wellread memory` and `wellread sessions`."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from wellread.api.cli.options import LOGIN_NAME, Home, Json, User, open_assistant
+from wellread.api.cli.output import plural, say, show_json
+from wellread.api.wire import to_json
+from wellread.core.errors import InvalidInputError
+from wellread.memory.limits import PAGE_SIZE
+from wellread.memory.records import Export, Fact, Imported, Message, NewMessage, Usable
+
+if TYPE_CHECKING:
+    from wellread.api.assistant import Assistant
+
+memory, sessions = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)
+app = typer.Typer()
+app.add_typer(memory, name="memory", help="See, change and erase what is remembered of a user.")
+app.add_typer(sessions, name="sessions", help="List, show and delete a user's conversations.")
+
+FactId = Annotated[str, typer.Argument(metavar="ID", help="From `wellread memory list`.")]
+SessionId = Annotated[str, typer.Argument(help="From `wellread sessions list`.")]
+
+
+@memory.command("list")
+def list_facts(
+    history: Annotated[bool, typer.Option("--history", help="Replaced facts too.")] = False,
+    user: User = LOGIN_NAME,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """List the facts, the latest first."""
+    with open_assistant(home) as assistant:
+        facts = _every("facts", partial(assistant.memory.facts, user, history=history))
+    if as_json:
+        show_json({"facts": facts, "next": None})
+        return
+    for fact in facts:
+        _show_fact(fact)
+    if not facts:
+        say(f"Nothing is remembered of {user}.", dim=True)
+
+
+@memory.command()
+def add(text: str, user: User = LOGIN_NAME, home: Home = None, as_json: Json = False) -> None:
+    """Store a fact as given."""
+    with open_assistant(home) as assistant:
+        fact = assistant.memory.add_fact(user, text)
+    show_json(fact) if as_json else _show_fact(fact)
+
+
+@memory.command()
+def correct(
+    fact_id: FactId, text: str, user: User = LOGIN_NAME, home: Home = None, as_json: Json = False
+) -> None:
+    """Replace a fact. The old one stays in the history."""
+    with open_assistant(home) as assistant:
+        fact = assistant.memory.correct(user, fact_id, text)
+    show_json(fact) if as_json else _show_fact(fact)
+
+
+@memory.command()
+def forget(fact_id: FactId, user: User = LOGIN_NAME, home: Home = None, as_json: Json = False) -> None:
+    """Erase a fact, and its words from every message."""
+    with open_assistant(home) as assistant:
+        fact = assistant.memory.forget(user, fact_id)
+    show_json({"erased": True}) if as_json else say(f"Forgot: {fact.text}")
+
+
+@memory.command()
+def recall(
+    query: str,
+    k: Annotated[int, typer.Option("-k", help="How many facts, and how many messages.")] = 5,
+    user: User = LOGIN_NAME,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Search the facts and past messages."""
+    with open_assistant(home) as assistant:
+        found = assistant.memory.recall(user, query, k, usable=_usable(assistant))
+    if as_json:
+        show_json(found)
+        return
+    for fact in found.facts:
+        _show_fact(fact)
+    for message in found.messages:
+        _show_message(message)
+
+
+@memory.command()
+def export(
+    file: Annotated[Path | None, typer.Argument(help="A new file. Default: standard output.")] = None,
+    user: User = LOGIN_NAME,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Write every fact and message as JSON."""
+    with open_assistant(home) as assistant:
+        saved = assistant.memory.export(user, usable=_usable(assistant))
+    if file is None:
+        show_json(saved)
+        return
+    try:
+        file.touch(mode=0o600, exist_ok=False)
+        file.write_text(to_json(saved, indent=2), encoding="utf-8")
+    except OSError as error:
+        raise InvalidInputError(f"{file} cannot be written: {error.strerror}") from error
+    counts = {"facts": len(saved.facts), "messages": len(saved.messages)}
+    show_json({"file": file, **counts}) if as_json else say(f"Saved {file}.")
+
+
+@memory.command("import")
+def import_file(
+    file: Annotated[Path, typer.Argument(help="An export, or a JSON list of messages to learn from.")],
+    session: Annotated[
+        str | None, typer.Option(help="For a list of messages. Default: the file's name.")
+    ] = None,
+    user: User = LOGIN_NAME,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Add an export, or a conversation held elsewhere."""
+    given = _read(file)
+    with open_assistant(home) as assistant:
+        if isinstance(given, Export):
+            imported = assistant.memory.restore(user, given)
+        else:
+            imported = assistant.memory.import_messages(user, session or file.stem, given)
+    show_json(imported) if as_json else say(_describe(imported))
+
+
+@memory.command()
+def erase(
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    user: User = LOGIN_NAME,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Erase a user and all that is theirs."""
+    if not yes:
+        typer.confirm(f"Erase everything of {user}? This cannot be undone", abort=True, err=True)
+    with open_assistant(home) as assistant:
+        assistant.memory.erase(user)
+    show_json({"erased": True}) if as_json else say(f"Erased {user}.")
+
+
+@sessions.command("list")
+def list_sessions(user: User = LOGIN_NAME, home: Home = None, as_json: Json = False) -> None:
+    """List the sessions, the most recently used first. Resume one with `wellread chat --session`."""
+    with open_assistant(home) as assistant:
+        found = _every("sessions", partial(assistant.memory.sessions, user))
+    if as_json:
+        show_json({"sessions": found, "next": None})
+    for session in () if as_json else found:
+        say(
+            f"{session.id}  {session.updated_at[:10]}  {session.title}  ({plural(session.messages, 'message')})"
+        )
+
+
+@sessions.command()
+def show(session: SessionId, user: User = LOGIN_NAME, home: Home = None, as_json: Json = False) -> None:
+    """Show a session's messages."""
+    with open_assistant(home) as assistant:
+        messages = _every(
+            "messages", partial(assistant.memory.messages, user, session, usable=_usable(assistant))
+        )
+    if as_json:
+        show_json({"messages": messages, "next": None})
+    for message in () if as_json else messages:
+        _show_message(message)
+
+
+@sessions.command()
+def delete(session: SessionId, user: User = LOGIN_NAME, home: Home = None, as_json: Json = False) -> None:
+    """Erase a session. Facts learned in it stay."""
+    with open_assistant(home) as assistant:
+        assistant.memory.delete_session(user, session)
+    show_json({"erased": True}) if as_json else say(f"Deleted {session}.")
+
+
+def _usable(assistant: "Assistant") -> Usable:
+    from wellread.search.hits import EVERYTHING
+
+    return partial(assistant.searcher.usable, where=EVERYTHING)
+
+
+def _every(field: str, read_page: Callable[..., Any]) -> list[Any]:
+    page = read_page(limit=PAGE_SIZE)
+    items = list(getattr(page, field))
+    while page.next:
+        page = read_page(limit=PAGE_SIZE, cursor=page.next)
+        items += getattr(page, field)
+    return items
+
+
+def _read(file: Path) -> Export | list[NewMessage]:
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        data = file.read_bytes().removeprefix(b"\xef\xbb\xbf").lstrip()
+        if data.startswith(b"["):
+            return TypeAdapter(list[NewMessage]).validate_json(data)
+        return TypeAdapter(Export).validate_json(data)
+    except OSError as error:
+        raise InvalidInputError(f"{file} cannot be read: {error.strerror}") from error
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"])) or "the file"
+        raise InvalidInputError(
+            f"{file} is not an export or a list of messages: {where}: {fault['msg']}"
+        ) from error
+
+
+def _describe(imported: Imported) -> str:
+    stored = f"Stored {plural(imported.stored, 'message')} and {plural(len(imported.remembered), 'fact')}"
+    return f"{stored}; skipped {plural(imported.skipped, 'message')}." if imported.skipped else f"{stored}."
+
+
+def _show_fact(fact: Fact) -> None:
+    until = f"  (until {fact.until[:10]})" if fact.until else ""
+    say(f"{fact.id}  {fact.since[:10]}  {fact.kind:<11}  {fact.text}{until}", dim=bool(until))
+
+
+def _show_message(message: Message) -> None:
+    say(f"{message.session}  {message.at[:16].replace('T', ' ')}  {message.name or message.role}", dim=True)
+    say(message.content)

@@ -1,0 +1,182 @@
+"""Figures for memory: recall over `users.jsonl`, and the handling of changes in `cases.jsonl`."""
+
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from statistics import mean
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from wellread.core.catalog import Catalog, batches
+from wellread.core.errors import InvalidInputError
+from wellread.core.models.local import LocalModels
+from wellread.core.settings import Settings
+from wellread.memory.limits import BATCH_MESSAGES
+from wellread.memory.records import Fact, NewMessage
+from wellread.memory.service import Memory
+
+FILES = ("users.jsonl", "cases.jsonl")
+_MESSAGES_RECALLED = 10
+_FACTS_RECALLED = 3
+_WORST_SHOWN = 10
+
+Json = dict[str, Any]
+Line = TypeVar("Line", bound=BaseModel)
+
+
+class _Session(BaseModel):
+    session: str
+    messages: list[NewMessage]
+
+
+class _Question(BaseModel):
+    question: str
+    evidence: list[str] = Field(min_length=1)
+
+
+class _User(BaseModel):
+    user: str
+    sessions: list[_Session]
+    questions: list[_Question] = []
+
+
+class Case(BaseModel):
+    expect: Literal["replace", "both", "once", "none"]
+    say: list[str] = Field(min_length=1)
+
+
+def evaluate(folder: Path, settings: Settings) -> Json:
+    """Score the folder in a scratch home. The result has the figures, `latency_ms` and the `worst` cases."""
+    users, cases = (folder / name for name in FILES)
+    if not (users.is_file() or cases.is_file()):
+        raise InvalidInputError(f"{folder} has neither {FILES[0]} nor {FILES[1]}")
+    with _scratch(settings) as memory:
+        return (
+            _score_users(memory, _lines(users, _User))
+            if users.is_file()
+            else score_cases(memory, _lines(cases, Case))
+        )
+
+
+def score_cases(memory: Memory, cases: list[Case]) -> Json:
+    passed: defaultdict[str, list[bool]] = defaultdict(list)
+    worst, seconds = [], []
+    for number, case in enumerate(cases):
+        user = f"case-{number}"
+        for turn, text in enumerate(case.say):
+            started = time.perf_counter()
+            memory.import_messages(user, str(turn), [NewMessage("user", text)])
+            seconds.append(time.perf_counter() - started)
+        facts = memory.export(user).facts
+        current = [fact for fact in facts if fact.until is None]
+        turns, said = {fact.session for fact in current}, [str(turn) for turn in range(len(case.say))]
+        right = {
+            "replace": turns == {said[-1]} and len(current) < len(facts),
+            "both": turns == set(said),
+            "once": len(current) == 1,
+            "none": not facts,
+        }[case.expect]
+        passed[case.expect].append(right)
+        if not right:
+            worst.append({"expect": case.expect, "say": case.say, "current": [fact.text for fact in current]})
+    return {
+        "cases": len(cases),
+        **_means(passed),
+        "latency_ms": _latency(seconds),
+        "worst": worst[:_WORST_SHOWN],
+    }
+
+
+def _score_users(memory: Memory, users: list[_User]) -> Json:
+    scores: defaultdict[str, list[float]] = defaultdict(list)
+    worst, seconds, importing, stored = [], [], 0.0, 0
+    for user in users:
+        started = time.perf_counter()
+        for session in user.sessions:
+            for batch in batches(session.messages, BATCH_MESSAGES):
+                stored += memory.import_messages(user.user, session.session, batch).stored
+        importing += time.perf_counter() - started
+        messages = {message.id or "": message for session in user.sessions for message in session.messages}
+        # Ids that all start with p or n say which messages should become facts.
+        labelled = all(each.startswith(("p", "n")) for each in messages)
+        if labelled:
+            worst += _score_keeping(messages, memory.export(user.user).facts, scores)
+        for question in user.questions:
+            started = time.perf_counter()
+            found = memory.recall(user.user, question.question, _MESSAGES_RECALLED)
+            seconds.append(time.perf_counter() - started)
+            ids = (
+                [f.message_id for f in found.facts[:_FACTS_RECALLED]]
+                if labelled
+                else [m.id for m in found.messages]
+            )
+            share = mean(each in ids for each in question.evidence)
+            scores[f"recall@{_FACTS_RECALLED if labelled else _MESSAGES_RECALLED}"].append(share)
+            if share < 1:
+                missed = [
+                    messages[each].content
+                    for each in question.evidence
+                    if each in messages and each not in ids
+                ]
+                worst.append(
+                    {"user": user.user, "question": question.question, "missed": missed, "score": share}
+                )
+    return {
+        "users": len(users),
+        "messages": stored,
+        "questions": len(seconds),
+        **_means(scores),
+        "latency_ms": _latency(seconds),
+        "messages_per_second": round(stored / importing) if stored else 0,
+        "worst": sorted(worst, key=lambda case: case["score"])[:_WORST_SHOWN],
+    }
+
+
+def _score_keeping(
+    messages: dict[str, NewMessage], facts: tuple[Fact, ...], scores: dict[str, list[float]]
+) -> list[Json]:
+    kept, worst = {fact.message_id for fact in facts if fact.until is None}, []
+    for each, message in messages.items():
+        figure = "kept" if each.startswith("p") else "ignored"
+        scores[figure].append(right := (each in kept) == (figure == "kept"))
+        if not right:
+            worst.append({"expect": figure, "message": message.content[:300], "score": 0})
+    return worst
+
+
+def _means(scores: dict[str, Any]) -> Json:
+    return {name: round(float(mean(values)), 4) for name, values in scores.items()}
+
+
+def _latency(seconds: list[float]) -> Json:
+    return {f"p{p}": round(1000 * float(np.percentile(seconds, p)), 1) for p in (50, 95)} if seconds else {}
+
+
+@contextmanager
+def _scratch(settings: Settings) -> Iterator[Memory]:
+    with tempfile.TemporaryDirectory(prefix="wellread-") as home:
+        scratch = replace(settings, home=Path(home), message_days=0)
+        with (
+            closing(Catalog(scratch)) as catalog,
+            closing(Memory(catalog, LocalModels(scratch), scratch)) as memory,
+        ):
+            yield memory
+
+
+def _lines(file: Path, shape: type[Line]) -> list[Line]:
+    parsed = []
+    for number, line in enumerate(file.read_bytes().splitlines(), 1):
+        try:
+            parsed += [shape.model_validate_json(line)] if line.strip() else []
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InvalidInputError(
+                f"{file}, line {number}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+            ) from error
+    return parsed

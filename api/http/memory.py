@@ -1,0 +1,152 @@
+"""A user's facts, messages and sessions."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated
+from urllib.parse import unquote
+
+from fastapi import APIRouter, Query, Response
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, Field
+from starlette.routing import Match
+from starlette.types import Scope
+
+from wellread.api.assistant import Assistant
+from wellread.api.http.access import Authorized
+from wellread.api.http.responses import respond
+from wellread.memory.limits import PAGE_SIZE
+from wellread.memory.records import (
+    Export,
+    Fact,
+    FactPage,
+    Imported,
+    MessagePage,
+    NewMessage,
+    Recall,
+    SessionPage,
+    Usable,
+)
+from wellread.search.hits import EVERYTHING
+
+
+class _ExactIds(APIRoute):
+    """Matches the path before it is decoded, so that `%2F` in an id never becomes a separator."""
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        raw = scope.get("raw_path")
+        if raw is None or b"%2f" not in raw.lower():
+            return super().matches(scope)
+        match, child = super().matches({**scope, "path": raw.decode(errors="replace").partition("?")[0]})
+        if match != Match.NONE:
+            child["path_params"] = {name: unquote(value) for name, value in child["path_params"].items()}
+        return match, child
+
+
+router = APIRouter(prefix="/users/{user}", tags=["memory"], route_class=_ExactIds)
+Limit = Annotated[int, Query(ge=1, le=PAGE_SIZE)]
+
+
+class MessagesRequest(BaseModel):
+    session: str
+    messages: list[NewMessage]
+
+
+class FactRequest(BaseModel):
+    text: str
+
+
+class RecallRequest(BaseModel):
+    query: str
+    k: int = Field(default=10, ge=1, le=PAGE_SIZE)
+
+
+@dataclass(frozen=True)
+class Erased:
+    erased: bool = True
+
+
+def _usable(assistant: Assistant) -> Usable:
+    return partial(assistant.searcher.usable, where=EVERYTHING)
+
+
+@router.post("/messages", response_model=Imported)
+def import_messages(user: str, body: MessagesRequest, assistant: Authorized) -> Response:
+    """Store a conversation held elsewhere, and learn from it. Sending it again changes nothing."""
+    return respond(assistant.memory.import_messages(user, body.session, body.messages))
+
+
+@router.get("/facts", response_model=FactPage)
+def list_facts(
+    user: str, assistant: Authorized, limit: Limit = 100, cursor: str | None = None, history: bool = False
+) -> Response:
+    """Current facts, the latest first. With `history`, replaced ones too. Pass `next` as `cursor` for more."""
+    return respond(assistant.memory.facts(user, limit=limit, cursor=cursor, history=history))
+
+
+@router.post("/facts", response_model=Fact)
+def add_fact(user: str, body: FactRequest, assistant: Authorized) -> Response:
+    """Store a fact as given. Only an exact repeat merges."""
+    return respond(assistant.memory.add_fact(user, body.text))
+
+
+@router.patch("/facts/{fact_id}", response_model=Fact)
+def correct_fact(user: str, fact_id: str, body: FactRequest, assistant: Authorized) -> Response:
+    """Replace a fact with a new one. The old one stays in the history."""
+    return respond(assistant.memory.correct(user, fact_id, body.text))
+
+
+@router.delete("/facts/{fact_id}", response_model=Erased)
+def forget_fact(user: str, fact_id: str, assistant: Authorized) -> Response:
+    """Erase a fact, its words from every message and summary, and the user's traces."""
+    assistant.memory.forget(user, fact_id)
+    return respond(Erased())
+
+
+@router.post("/recall", response_model=Recall)
+def recall(user: str, body: RecallRequest, assistant: Authorized) -> Response:
+    """Up to `k` facts and `k` messages, best first."""
+    return respond(assistant.memory.recall(user, body.query, body.k, usable=_usable(assistant)))
+
+
+@router.get("/sessions", response_model=SessionPage)
+def list_sessions(
+    user: str, assistant: Authorized, limit: Limit = 100, cursor: str | None = None
+) -> Response:
+    """The most recently used first. To resume one, name it in `/v1/ask`."""
+    return respond(assistant.memory.sessions(user, limit=limit, cursor=cursor))
+
+
+@router.get("/sessions/{session}", response_model=MessagePage)
+def show_session(
+    user: str, session: str, assistant: Authorized, limit: Limit = 100, cursor: str | None = None
+) -> Response:
+    """A session's messages in order."""
+    return respond(
+        assistant.memory.messages(user, session, limit=limit, cursor=cursor, usable=_usable(assistant))
+    )
+
+
+@router.delete("/sessions/{session}", response_model=Erased)
+def delete_session(user: str, session: str, assistant: Authorized) -> Response:
+    """Erase a session's messages and summary. Facts learned in it stay."""
+    assistant.memory.delete_session(user, session)
+    return respond(Erased())
+
+
+@router.get("/export", response_model=Export)
+def export(user: str, assistant: Authorized) -> Response:
+    """Every fact and message of the user."""
+    return respond(assistant.memory.export(user, usable=_usable(assistant)))
+
+
+@router.post("/import", response_model=Imported)
+def restore(user: str, body: Export, assistant: Authorized) -> Response:
+    """Add an export to the user's memory."""
+    return respond(assistant.memory.restore(user, body))
+
+
+@router.delete("", response_model=Erased)
+def erase_user(user: str, assistant: Authorized) -> Response:
+    """Erase the user and all that is theirs."""
+    assistant.memory.erase(user)
+    return respond(Erased())
