@@ -1,0 +1,54 @@
+"""What a model's sentence asserts, apart from its markers and Markdown."""
+
+import re
+from dataclasses import dataclass, replace
+
+from wellread.agent.checking.scanning import caption_scale, find_figures
+from wellread.agent.checking.wording import Wording
+
+_NUMBERS = r"\^?\d{1,3}(?: ?[-–,，、;] ?\d{1,3}){0,20}"
+_MARKER = re.compile(
+    rf"(`[^`\n]*`)|[ \t]?(?:\[(?:source |passage )?({_NUMBERS})\](?!\(http)|【({_NUMBERS})】)", re.I
+)
+_NUMBERING = re.compile(
+    r"^[ \t>#*_]{0,12}(?:[-*+•] |(?:step \d{1,2}[.:)]|\(?\d{1,2}[.)](?!\d)|[(（]\d{1,2}[)）]|\d{1,2}、"
+    r"|[一二三四五六七八九十]、|第[一二三四五六七八九十\d]步))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_INLINE_NUMBERING = re.compile(r"(?<![^\s:：;；])[(（]?(\d)[)）]|(?<=[:;.] )(\d)\.(?= [A-Z]|\Z)")
+ADDRESS = re.compile(
+    r"https?://[^\s<>()\[\]\"'`\u3000-\u9fff\uff00-\uffef]+|(?<![\w.+-])[a-zA-Z0-9._+-]{1,64}@[a-zA-Z0-9-]+\.[a-zA-Z0-9.-]+"
+)
+_MARKUP = re.compile(r"\*+|(?<!\w)_+|_+(?!\w)|~~|^[#> ]+", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`text` is the sentence to show, and `wording` what it says. `addresses` are of the web or mail."""
+
+    text: str
+    markers: frozenset[int]
+    wording: Wording
+    addresses: tuple[str, ...]
+
+    @classmethod
+    def of(cls, sentence: str) -> "Claim":
+        markers: set[int] = set()
+
+        def unmark(match: re.Match[str]) -> str:
+            markers.update(map(int, re.findall(r"\d+", match[2] or match[3] or "")))
+            return match[1] or ""
+
+        text = _MARKER.sub(unmark, sentence)
+        addresses = tuple(address.rstrip(".,;:!?*") for address in ADDRESS.findall(text))
+        plain = _MARKUP.sub("", _without_numbering(ADDRESS.sub(" ", text))).strip()
+        scale = caption_scale(plain)
+        figures = tuple(replace(figure, caption=scale) for figure in find_figures(plain))
+        return cls(text, frozenset(markers), Wording(plain, figures), addresses)
+
+
+def _without_numbering(text: str) -> str:
+    text = _NUMBERING.sub("", text)
+    numbers = [int(match[1] or match[2]) for match in _INLINE_NUMBERING.finditer(text)]
+    counts_up = numbers == list(range(1, len(numbers) + 1))
+    return _INLINE_NUMBERING.sub(" ", text) if counts_up else text

@@ -1,0 +1,153 @@
+"""What a sentence may rest on, cut into the statements that can be quoted."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+from wellread.agent.checking.figures import Figure
+from wellread.agent.checking.scanning import caption_scale, find_figures
+from wellread.agent.checking.units import MONEY, PERCENT
+from wellread.agent.checking.wording import Wording
+from wellread.core.language import is_chinese
+from wellread.core.passages import CELL_SEPARATOR
+from wellread.core.sentences import sentence_spans
+from wellread.search.hits import Hit
+
+_LINE = re.compile(r"[^\n]+")
+_RECORD = re.compile(r"(?:[^}\n]|}(?!,))+}?")
+_RULE = re.compile(r"[-|: ]+")
+_PER_SHARE = re.compile(r"per (?:\w+ )?share|\bEPS\b|每股", re.IGNORECASE)
+_UNIT_IN_HEADER = re.compile(r"[(（]([^()（）]{1,20})[)）]|(%)")
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """A sentence, line or table row. A row has a `header`, and `cells` say which column each figure is in."""
+
+    start: int
+    wording: Wording
+    header: str = ""
+    columns: frozenset[str] = frozenset()
+    cells: Mapping[int, Mapping[str, float]] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        return self.wording.text
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return self.wording.terms | self.columns
+
+    def around(self, figure: Figure) -> Mapping[str, float]:
+        return self.cells.get(figure.start) or self.wording.around(figure)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A retrieved passage, a tool's result or the user's own words. `n` is the marker that the model saw.
+
+    It is analysed on first use, so pass the same objects for every sentence of a turn.
+    """
+
+    kind: Literal["passage", "tool", "user"]
+    text: str
+    n: int | None = None
+    hit: Hit | None = None
+
+    @cached_property
+    def statements(self) -> tuple[Statement, ...]:
+        return tuple(_statements(self))
+
+    @cached_property
+    def frame(self) -> Wording:
+        """What holds for every statement: the document's name, date and headings, and a table's caption."""
+        if not (hit := self.hit):
+            return _read("")
+        name = re.sub(r"[_/]", " ", hit.source)
+        page = f"page {hit.page}" if hit.page else ""
+        lead = hit.text[: hit.body_start].splitlines()
+        parts = [name, hit.title, hit.heading, hit.sheet, hit.date, page]
+        return _read("; ".join(filter(None, parts + [line for line in lead if CELL_SEPARATOR not in line])))
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return self.frame.terms.union(*(statement.terms for statement in self.statements))
+
+    @cached_property
+    def years(self) -> frozenset[int]:
+        wordings = [self.frame, *(statement.wording for statement in self.statements)]
+        return frozenset(year for wording in wordings for figure in wording.figures for year in figure.years)
+
+    @cached_property
+    def chinese(self) -> bool:
+        return is_chinese(self.text)
+
+
+def _read(text: str) -> Wording:
+    return Wording(text, tuple(find_figures(text)))
+
+
+def _statements(evidence: Evidence) -> Iterator[Statement]:
+    text, hit = evidence.text, evidence.hit
+    lined = evidence.kind == "tool" or (hit is not None and hit.kind != "prose") or CELL_SEPARATOR in text
+    if not lined:
+        yield from (Statement(start, _read(text[start:end])) for start, end in sentence_spans(text))
+        return
+    header: list[Wording] = []
+    scale = caption_scale(hit.heading) if hit else 1
+    body_start = hit.body_start if hit and hit.text == text else 0
+    for line in (_RECORD if text.startswith(("[{", "{")) else _LINE).finditer(text):
+        if _RULE.fullmatch(line[0]):
+            continue
+        if CELL_SEPARATOR in line[0] and (header or 0 < body_start <= line.start()):
+            yield _row(line.start(), line[0], header, scale)
+        elif CELL_SEPARATOR in line[0]:
+            header = [_read(cell) for cell in line[0].split(CELL_SEPARATOR)]
+            scale = max(scale, caption_scale(header[0].text))
+            yield Statement(line.start(), _read(line[0]))
+        elif hit and hit.kind == "table" and line.start() >= body_start:
+            yield _row(line.start(), line[0], [], scale)
+        else:
+            scale = max(scale, caption_scale(line[0]))
+            header = header if hit and hit.kind == "table" else []
+            for start, end in sentence_spans(line[0]):
+                yield Statement(line.start() + start, _read(line[0][start:end]))
+
+
+def _row(start: int, text: str, header: list[Wording], scale: float) -> Statement:
+    cells = [_read(cell) for cell in text.split(CELL_SEPARATOR)]
+    figures: list[Figure] = []
+    around: dict[int, Mapping[str, float]] = {}
+    at = 0
+    for column, cell in enumerate(cells):
+        name = header[column] if column < len(header) else _read("")
+        # A row is known by its first cell and its words. The amounts beside a cell say little about it.
+        labels = {
+            term: 0.3 if number and term[0].isdigit() and not any(f.years for f in other.figures) else 1.0
+            for number, other in enumerate(cells)
+            if other is not cell
+            for term in other.terms
+        }
+        for figure in cell.figures:
+            placed = replace(figure, start=at + figure.start, end=at + figure.end)
+            figures.append(_under(placed, name.text, cells[0].text if column else "", scale))
+            around[placed.start] = {**labels, **cell.around(figure), **dict.fromkeys(name.terms, 1.0)}
+        at += len(cell.text) + len(CELL_SEPARATOR)
+    names = CELL_SEPARATOR.join(name.text for name in header)
+    columns = frozenset[str]().union(*(name.terms for name in header))
+    return Statement(start, Wording(text, tuple(figures)), names, columns, around)
+
+
+def _under(figure: Figure, column: str, label: str, scale: float) -> Figure:
+    """A cell's number with the unit and scale that its column, row or table gives it."""
+    if figure.kind != "number":
+        return figure
+    unit = figure.unit
+    if unit is None and (named := _UNIT_IN_HEADER.search(column)):
+        unit = find_figures(f"1 {named[1] or named[2]}")[0].unit
+    scale = next((own for own in map(caption_scale, (column, label)) if own > 1), scale)
+    if figure.step > 1 or (unit and unit.dimension not in MONEY) or _PER_SHARE.search(f"{label} {column}"):
+        scale = 1
+    return replace(figure, unit=unit, caption=scale, year=figure.year and unit != PERCENT)

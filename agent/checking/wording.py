@@ -1,0 +1,79 @@
+"""A sentence as terms at places, so that a figure can be told by the words around it."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from wellread.agent.checking.figures import Figure
+from wellread.core.terms import STOP_TERMS, terms
+
+# Distances are in words. Tuned on the followups set.
+_CLAUSE_GAP = 3.0
+_HALF_WEIGHT_AT = 4.0
+_CHINESE_TERM_WIDTH = 0.3
+
+CLAUSE_END = re.compile(r"[,;，；。：]|\b(?:while|whereas|but)\b|而|但")
+NEGATION = re.compile(r"\b(?:not|no|never|cannot|neither|nor|without|none)\b|n['’]t\b|[不没未无]|禁止", re.I)
+
+
+def weight(term: str) -> float:
+    """A Chinese word gives a term for each character and each pair, and should still count about once."""
+    return 1.0 if term < "\u2e80" else 0.2 if len(term) == 1 else 0.4
+
+
+def mass(found: Iterable[str]) -> float:
+    return sum(map(weight, found))
+
+
+@dataclass(frozen=True)
+class Wording:
+    text: str
+    figures: tuple[Figure, ...]
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(term for term, _, _ in self._placed[0])
+
+    def around(self, figure: Figure) -> Mapping[str, float]:
+        """Each term's nearness to the figure, from 1 down."""
+        if figure.start not in self._around:
+            placed, places = self._placed
+            near: dict[str, float] = {}
+            for term, place, owner in placed:
+                if owner != figure.start:
+                    nearness = 1 / (1 + (abs(place - places[figure.start]) / _HALF_WEIGHT_AT) ** 2)
+                    near[term] = max(near.get(term, 0), nearness)
+            self._around[figure.start] = near
+        return self._around[figure.start]
+
+    def clause(self, start: int, end: int) -> str:
+        """The clause that holds this part of the text."""
+        opens = max((match.end() for match in CLAUSE_END.finditer(self.text, 0, start)), default=0)
+        closes = CLAUSE_END.search(self.text, end)
+        return self.text[opens : closes.start() if closes else None]
+
+    @cached_property
+    def _around(self) -> dict[int, dict[str, float]]:
+        return {}
+
+    @cached_property
+    def _placed(self) -> tuple[list[tuple[str, float, int]], dict[int, float]]:
+        """Each term with its place and the start of the figure that it spells; then each figure's place."""
+        placed: list[tuple[str, float, int]] = []
+        places: dict[int, float] = {}
+        place, at = 0.0, 0
+        for figure in (*self.figures, None):
+            for number, clause in enumerate(
+                CLAUSE_END.split(self.text[at : figure.start if figure else None])
+            ):
+                place += _CLAUSE_GAP if number else 0
+                for term in terms(clause):
+                    place += _CHINESE_TERM_WIDTH if weight(term) < 1 else 0.5 if term in STOP_TERMS else 1
+                    if term not in STOP_TERMS:
+                        placed.append((term, place, -1))
+            if figure:
+                places[figure.start] = place = place + 1
+                placed += [(term, place, figure.start) for term in figure.terms]
+                at = figure.start if figure.loose else figure.end
+        return placed, places
