@@ -3,7 +3,7 @@
 import atexit
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from wellread.agent.events import Event
     from wellread.agent.replies import Reply
     from wellread.agent.turn import Agent
+    from wellread.api.keys import Keys
     from wellread.ingest.documents import Documents, Totals
     from wellread.ingest.generations import Generations
     from wellread.ingest.report import IngestReport
@@ -118,6 +119,27 @@ class Assistant:
             Question(question, user, session, where, None if history is None else tuple(history))
         )
 
+    async def aask(self, question: str, **details: Any) -> "Reply":
+        """`ask`, for async code. Cancelling it stops the turn."""
+        from wellread.agent.events import Done
+
+        return [event.reply async for event in self.astream(question, **details) if isinstance(event, Done)][
+            -1
+        ]
+
+    def astream(self, question: str, **details: Any) -> AsyncGenerator["Event", None]:
+        """`stream`, for async code."""
+        from wellread.api.relay import relay
+
+        return relay(lambda: self.stream(question, **details))
+
+    def erase(self, user: str) -> None:
+        """Erase a user: their private uploads, their memory, their keys and all else of theirs."""
+        from wellread.api.private_uploads import PrivateUploads
+
+        PrivateUploads(self, user).erase()
+        self.memory.erase(user)
+
     def status(self) -> "Totals":
         return self.documents.totals()
 
@@ -133,6 +155,12 @@ class Assistant:
         from wellread.ingest.documents import Documents
 
         return Documents(self.catalog)
+
+    @cached_property
+    def keys(self) -> "Keys":
+        from wellread.api.keys import Keys
+
+        return Keys(self.catalog)
 
     @cached_property
     def memory(self) -> "Memory":

@@ -31,6 +31,28 @@ class UnauthorizedError(WellreadError):
     code = "unauthorized"
 
 
+class ForbiddenError(WellreadError):
+    """The key is valid, and does not reach this user, collection or action."""
+
+    code = "forbidden"
+
+
+class ConflictError(WellreadError):
+    """The request clashes with one that came before it."""
+
+    code = "conflict"
+
+
+class RateLimitError(WellreadError):
+    """A key has used up its requests or tokens. It may go on in `wait` seconds."""
+
+    code = "rate_limited"
+
+    def __init__(self, message: str, wait: int) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
 class BusyError(WellreadError):
     """There is no room for more work now. The same request may work later."""
 

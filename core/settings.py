@@ -48,6 +48,15 @@ class Settings:
     window_tokens: int = 2000
     message_days: int = 0
 
+    allowed_origins: str = ""
+    user_header: str = ""
+    max_turns: int = field(default=128, metadata={"least": 1})
+    body_mb: int = field(default=32, metadata={"least": 1})
+    upload_mb: int = field(default=512, metadata={"least": 1})
+    owner_rate: int = 0
+    key_rate: int = 1200
+    key_daily_tokens: int = 2_000_000
+
     @classmethod
     def load(cls, **given: object) -> "Settings":
         """Gather and check the settings. An argument of None counts as not given."""

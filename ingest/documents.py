@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, and_, delete, func, or_, select, true
+from sqlalchemy import ColumnElement, Row, and_, delete, func, or_, select
 
 from wellread.core.catalog import Catalog
+from wellread.core.collections import ALL_SHARED, PRIVATE_PREFIX
 from wellread.core.errors import InvalidInputError, NotFoundError
 from wellread.core.passages import Passage
 from wellread.core.schema.library import contents, cuts, documents, generations, passages, problems, uploads
@@ -75,7 +76,7 @@ Collections = Sequence[str] | None
 
 
 class Documents:
-    """Every method takes the `collections` to stay within, None being all."""
+    """Every method takes the `collections` to stay within, None being all the shared ones."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -208,7 +209,10 @@ class Documents:
 
 
 def _within(column: ColumnElement[str], collections: Collections) -> ColumnElement[bool]:
-    return true() if collections is None else column.in_(collections)
+    """`is_among`, in SQL."""
+    named = (ALL_SHARED,) if collections is None else collections
+    shared = func.substr(column, 1, len(PRIVATE_PREFIX)) != PRIVATE_PREFIX
+    return or_(column.in_(named), shared) if ALL_SHARED in named else column.in_(named)
 
 
 def _document(row: Row[*tuple[Any, ...]]) -> Document:

@@ -1,12 +1,12 @@
 """One ingest: bring a collection in line with some folders, or add some items to it."""
 
-import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from wellread.core.errors import InvalidInputError, UnreadableError, UnsupportedError
+from wellread.core.collections import DEFAULT_COLLECTION, check_collection
+from wellread.core.errors import UnreadableError, UnsupportedError
 from wellread.core.passages import Passage
 from wellread.core.progress import OnProgress, Progress, unwatched
 from wellread.ingest import embedding, problems, readers, removal, store
@@ -16,7 +16,6 @@ from wellread.ingest.items import Item
 from wellread.ingest.report import Change, IngestReport, Problem
 from wellread.ingest.scan import scan
 
-DEFAULT_COLLECTION = "default"
 # Other types are never empty when saved on purpose, so an empty one is a failed save.
 _MAY_BE_EMPTY = frozenset({"text", "markdown", "code", "delimited", "records", "html"})
 
@@ -35,10 +34,7 @@ class IngestOptions:
     on_progress: OnProgress = unwatched
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"[\w][\w .-]{0,99}", self.collection):
-            raise InvalidInputError(
-                f"{self.collection[:120]!r} is not a collection name: use up to 100 letters, digits and . _ -"
-            )
+        check_collection(self.collection)
 
 
 class Sync:

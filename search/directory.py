@@ -2,13 +2,14 @@
 
 import fnmatch
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from sqlalchemy import Connection, and_, select
 
 from wellread.core import changelog
 from wellread.core.catalog import batches
+from wellread.core.collections import ALL_SHARED, is_among, is_private
 from wellread.core.generations import Generation
 from wellread.core.schema.library import contents, cuts, documents
 from wellread.search.dates import date_in_name
@@ -92,10 +93,18 @@ class Directory:
     def by_id(self) -> Mapping[str, Entry]:
         return {entry.id: entry for copies in self.entries.values() for entry in copies}
 
+    @cached_property
+    def _private(self) -> frozenset[str]:
+        return frozenset(filter(is_private, {entry.collection for entry in self.by_id.values()}))
+
     def scope(self, where: Filter) -> Scope:
+        if where.collections:
+            # Most users have no private uploads, and so can share one scope.
+            named = tuple(name for name in where.collections if name in self._private or not is_private(name))
+            where = replace(where, collections=None if named == (ALL_SHARED,) else named)
         if (scope := self._scopes.get(where)) is None:
             entries = self.entries
-            if where != EVERYTHING:
+            if where != EVERYTHING or self._private:
                 passing = {
                     own: [entry for entry in copies if passes(entry, where)]
                     for own, copies in entries.items()
@@ -113,7 +122,7 @@ def _plainest(entry: Entry) -> tuple[int, str, str]:
 
 
 def passes(entry: Entry, where: Filter) -> bool:
-    if where.collections is not None and entry.collection not in where.collections:
+    if not is_among(entry.collection, where.collections):
         return False
     if where.documents and entry.id not in where.documents:
         return False

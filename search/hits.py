@@ -14,7 +14,7 @@ _DATE = re.compile(r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?")
 class Filter:
     """Which documents to search. A document must pass every part that is given.
 
-    `collections` is None for all of them; an empty one matches nothing. `paths` are folders, sources or
+    `collections` is None for all shared ones; an empty one matches nothing. `paths` are folders, sources or
     wildcard patterns, and `types` are extensions. `after` and `before` are inclusive (`2021`, `2021-03`,
     `2021-03-02`), and look at the date in a document's name or text.
     """

@@ -144,7 +144,7 @@ def erase(
     if not yes:
         typer.confirm(f"Erase everything of {user}? This cannot be undone", abort=True, err=True)
     with open_assistant(home) as assistant:
-        assistant.memory.erase(user)
+        assistant.erase(user)
     show_json({"erased": True}) if as_json else say(f"Erased {user}.")
 
 

@@ -1,30 +1,51 @@
-"""Who is calling, and what a route works with."""
+"""What a route takes to say who may call it. Every route takes exactly one of the two.
 
-import hmac
+`Authorized` is the Assistant, for the owner alone. Any other key gets a 403.
+
+`Calling` is a `Caller`, for every key. Its `user` comes from the key, else from a `{user}` in the path, a
+`user` in the query or the header, and naming another user than the key's is a 403. Keep within it:
+
+    @router.get("/users/{user}/sessions/{session}")
+    def messages(user: str, session: str, caller: Calling) -> Response:
+        return respond(caller.assistant.memory.messages(user, session, usable=caller.usable))
+
+- For a user named in the body, begin with `caller = caller.acting_for(body.user)`.
+- Search with `caller.where`, list with `caller.collections`, and show stored answers with `caller.usable`.
+- For something found by its id alone, answer 404 unless `caller.sees(its_user)`.
+- Run whatever calls the chat model through `turns.turn_response`, which applies the limits and streams.
+"""
+
 from typing import Annotated
 
 from fastapi import Depends, Request
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.openapi.models import HTTPBearer
+from fastapi.security.base import SecurityBase
 
 from wellread.api.assistant import Assistant
-from wellread.core.errors import UnauthorizedError
-
-_bearer = HTTPBearer(
-    auto_error=False, description="The owner's key: WELLREAD_API_KEY, or `owner.key` in the home."
-)
+from wellread.api.callers import Caller
 
 
-# Async, though it waits for nothing, because FastAPI would send a plain function to a thread and back.
-async def _authorized(
-    request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
-) -> Assistant:
-    if given is None or not hmac.compare_digest(
-        given.credentials.encode(), request.app.state.owner_key.encode()
-    ):
-        raise UnauthorizedError("send a valid key as `Authorization: Bearer KEY`")
-    assistant: Assistant = request.app.state.assistant
-    return assistant
+class _Known(SecurityBase):
+    """The caller that the gate let in. It is a security scheme so that the API's description shows one."""
+
+    model = HTTPBearer(description="The owner's key, or one from `wellread keys create`.")
+    scheme_name = "key"
+
+    # Async, though it waits for nothing, because FastAPI would send a plain function to a thread and back.
+    async def __call__(self, request: Request) -> Caller:
+        caller: Caller = request.state.caller
+        caller = caller.acting_for(request.path_params.get("user"))
+        for user in request.query_params.getlist("user") if request.scope["query_string"] else ():
+            caller = caller.acting_for(user)
+        return caller
 
 
-# Every route but /healthz reaches the assistant through this, so none can forget the key.
-Authorized = Annotated[Assistant, Depends(_authorized)]
+Calling = Annotated[Caller, Depends(_Known())]
+
+
+async def _owner(caller: Calling) -> Assistant:
+    caller.require_owner()
+    return caller.assistant
+
+
+Authorized = Annotated[Assistant, Depends(_owner)]

@@ -6,8 +6,10 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from wellread.agent.replies import Reply
-from wellread.api.http.access import Authorized
+from wellread.api.callers import Caller
+from wellread.api.http.access import Calling
 from wellread.api.http.responses import respond
+from wellread.api.http.turns import turn_response
 from wellread.search.hits import Filter, Hit
 from wellread.search.searcher import LONGEST_QUERY, MOST_HITS
 
@@ -15,7 +17,9 @@ router = APIRouter(tags=["answers"])
 
 
 class Filtered(BaseModel):
-    collections: list[str] | None = Field(None, description="Only these collections. Default: all.")
+    collections: list[str] | None = Field(
+        None, max_length=1000, description="Only these collections. Default: all that the key reaches."
+    )
     paths: list[str] = Field(
         [], max_length=100, description="Only these folders, sources or wildcard patterns."
     )
@@ -23,14 +27,14 @@ class Filtered(BaseModel):
     after: str = Field("", description="Only documents dated this or later: 2021, 2021-03 or 2021-03-02.")
     before: str = Field("", description="Only documents dated this or earlier.")
 
-    @property
-    def where(self) -> Filter:
-        return Filter(self.collections, self.paths, self.types, self.after, self.before)
+    def where(self, caller: Caller) -> Filter:
+        return Filter(caller.choosing(self.collections), self.paths, self.types, self.after, self.before)
 
 
 class SearchRequest(Filtered):
     query: str = Field(min_length=1, max_length=LONGEST_QUERY)
     k: int = Field(5, ge=1, le=MOST_HITS)
+    user: str | None = Field(None, description="Whose private uploads to search as well.")
 
 
 class AskRequest(Filtered):
@@ -39,6 +43,7 @@ class AskRequest(Filtered):
         None, description="Whose memory to use and add to. Without one, nothing is remembered."
     )
     session: str | None = Field(None, description="The session to continue. Default: a new one.")
+    stream: bool = Field(False, description="Send server-sent events. The last, `done`, holds the reply.")
 
 
 @dataclass(frozen=True)
@@ -47,12 +52,19 @@ class Hits:
 
 
 @router.post("/search", response_model=Hits)
-def search(body: SearchRequest, assistant: Authorized) -> Response:
+def search(body: SearchRequest, caller: Calling) -> Response:
     """Find the passages that best match a query."""
-    return respond(Hits(assistant.search(body.query, body.k, where=body.where)))
+    where = body.where(caller.acting_for(body.user))
+    return respond(Hits(caller.assistant.search(body.query, body.k, where=where)))
 
 
-@router.post("/ask", response_model=Reply)
-def ask(body: AskRequest, assistant: Authorized) -> Response:
+@router.post("/ask", response_model=Reply, responses={200: {"content": {"text/event-stream": {}}}})
+async def ask(body: AskRequest, caller: Calling) -> Response:
     """Answer a question, with citations."""
-    return respond(assistant.ask(body.question, user=body.user, session=body.session, where=body.where))
+    caller = caller.acting_for(body.user)
+    where = body.where(caller)
+    return turn_response(
+        caller,
+        lambda: caller.assistant.stream(body.question, user=caller.user, session=body.session, where=where),
+        stream=body.stream,
+    )

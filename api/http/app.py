@@ -8,17 +8,22 @@ from importlib.metadata import version
 
 from anyio import to_thread
 from fastapi import FastAPI
+from starlette.middleware.cors import CORSMiddleware
 
+from wellread.api.admission import Admission
 from wellread.api.assistant import Assistant
-from wellread.api.http import answers, documents, memory
+from wellread.api.http import answers, documents, keys, memory
+from wellread.api.http.gate import Gate, allowed_origins
+from wellread.api.http.idempotency import Idempotency
 from wellread.api.http.responses import handle_errors
 from wellread.api.jobs import Jobs
+from wellread.api.keys import SignIns
 from wellread.api.owner_key import owner_key
 from wellread.core.errors import WellreadError
 
 log = logging.getLogger("wellread")
 
-# A turn that waits for the chat model holds a thread.
+# For searches, and for whatever waits on the catalog. Turns have threads of their own.
 _THREADS = 200
 
 
@@ -33,9 +38,22 @@ def create_app(assistant: Assistant) -> FastAPI:
 
     app = FastAPI(title="Wellread", version=version("wellread"), lifespan=lifespan, redoc_url=None)
     app.state.assistant = assistant
-    app.state.owner_key = owner_key(assistant.settings, assistant.catalog)
+    app.state.owner_key = key = owner_key(assistant.settings, assistant.catalog)
+    app.state.sign_ins = SignIns(assistant.catalog, key)
+    app.state.admission = Admission(assistant.settings)
+    # The last one added is the first that a request meets.
+    app.add_middleware(Idempotency)
+    app.add_middleware(Gate, assistant=assistant, owner_key=key, sign_ins=app.state.sign_ins)
+    if origins := allowed_origins(assistant.settings):
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After", "Idempotent-Replayed"],
+        )
     handle_errors(app)
-    for module in (answers, documents, memory):
+    for module in (answers, documents, keys, memory):
         app.include_router(module.router, prefix="/v1")
 
     @app.get("/healthz", tags=["service"])

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -9,17 +10,18 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response, UploadFile
 from pydantic import BaseModel, Field
 
-from wellread.api.http.access import Authorized
+from wellread.api.http.access import Authorized, Calling
 from wellread.api.http.responses import respond
 from wellread.api.jobs import Job, Jobs
-from wellread.core.errors import TooLargeError
+from wellread.api.private_uploads import PrivateUploads
+from wellread.core.collections import DEFAULT_COLLECTION, check_collection, is_among, is_private
+from wellread.core.errors import InvalidInputError, NotFoundError
 from wellread.core.passages import Passage
 from wellread.core.progress import OnProgress
 from wellread.ingest.documents import MOST_LISTED, Document, DocumentPage, Totals, Unread
 from wellread.ingest.items import relative_source
-from wellread.ingest.readers.limits import MAX_FILE_BYTES
 from wellread.ingest.report import IngestReport
-from wellread.ingest.sync import DEFAULT_COLLECTION, IngestOptions
+from wellread.ingest.sync import IngestOptions
 
 router = APIRouter(tags=["documents"])
 Collections = Annotated[list[str] | None, Query(alias="collection", description="Only these collections.")]
@@ -56,21 +58,40 @@ def _jobs(request: Request) -> Jobs:
     return jobs
 
 
+def _shared(collection: str) -> str:
+    check_collection(collection)
+    if is_private(collection):
+        raise InvalidInputError(f"{collection} is a name kept for private uploads: choose another")
+    return collection
+
+
 @router.get("/status", response_model=Totals)
-def status(assistant: Authorized) -> Response:
+def status(caller: Calling) -> Response:
     """What the library holds, and how far embedding is."""
-    return respond(assistant.status())
+    return respond(caller.assistant.documents.totals(caller.collections))
 
 
 @router.post("/documents", response_model=Job, status_code=202)
 def upload(
-    files: list[UploadFile], request: Request, assistant: Authorized, collection: str = DEFAULT_COLLECTION
+    files: list[UploadFile],
+    request: Request,
+    caller: Calling,
+    collection: Annotated[str | None, Query(description="A shared collection. For the owner only.")] = None,
+    private: Annotated[
+        bool, Query(description="For the user alone, as any key's but the owner's are.")
+    ] = False,
 ) -> Response:
     """Upload files. A name that was uploaded before is replaced. Follow the job that this returns."""
-    IngestOptions(collection)
     names = [relative_source(file.filename or "") for file in files]
-    if sum(file.size or 0 for file in files) > MAX_FILE_BYTES:
-        raise TooLargeError(f"the files are over the limit of {MAX_FILE_BYTES >> 20} MB for one upload")
+    storing: AbstractContextManager[None] = nullcontext()
+    if collection is not None or (caller.role == "owner" and not private):
+        caller.require_owner("add to a shared collection")
+        if private:
+            raise InvalidInputError("an upload is either private or for a collection: give one of the two")
+        target = _shared(DEFAULT_COLLECTION if collection is None else collection)
+    else:
+        own = PrivateUploads(caller.assistant, caller.required_user())
+        target, storing = own.collection, own.storing(own.accept())
     # On disk while they wait, under numbers, so that a name never becomes a path.
     folder = tempfile.TemporaryDirectory(prefix="wellread-")
     waiting = {name: Path(folder.name, str(number)) for number, name in enumerate(names)}
@@ -81,9 +102,10 @@ def upload(
     def work(on_progress: OnProgress) -> IngestReport:
         with folder:
             loaded = {name: path.read_bytes() for name, path in waiting.items()}
-        return assistant.upload(loaded, collection=collection, on_progress=on_progress)
+        with storing:
+            return caller.assistant.upload(loaded, collection=target, on_progress=on_progress)
 
-    return respond(_jobs(request).start(collection, work), 202)
+    return respond(_jobs(request).start(target, work), 202)
 
 
 @router.post("/ingest", response_model=Job, status_code=202)
@@ -92,41 +114,54 @@ def ingest(body: IngestRequest, request: Request, assistant: Authorized) -> Resp
     options = body.model_dump(exclude={"paths"})
     IngestOptions(**options)
     job = _jobs(request).start(
-        body.collection, lambda told: assistant.ingest(*body.paths, on_progress=told, **options)
+        _shared(body.collection), lambda told: assistant.ingest(*body.paths, on_progress=told, **options)
     )
     return respond(job, 202)
 
 
 @router.get("/jobs/{job_id}", response_model=Job)
-def job(job_id: str, request: Request, _: Authorized) -> Response:
+def job(job_id: str, request: Request, caller: Calling) -> Response:
     """A job's progress and, once it is done, its report."""
-    return respond(_jobs(request).get(job_id))
+    found = _jobs(request).get(job_id)
+    if not is_among(found.collection, caller.collections) or (
+        caller.key and not is_private(found.collection)
+    ):
+        raise NotFoundError(f"there is no job {job_id[:40]!r}")
+    return respond(found)
 
 
 @router.get("/documents", response_model=DocumentPage)
 def list_documents(
-    assistant: Authorized,
+    caller: Calling,
     collections: Collections = None,
     limit: Annotated[int, Query(ge=1, le=MOST_LISTED)] = 100,
     cursor: str | None = None,
 ) -> Response:
     """The documents, by source. Pass `next` as `cursor` for more."""
-    return respond(assistant.documents.page(collections, limit=limit, cursor=cursor))
+    return respond(caller.assistant.documents.page(caller.choosing(collections), limit=limit, cursor=cursor))
 
 
 @router.get("/unread", response_model=UnreadFiles)
-def unread(assistant: Authorized, collections: Collections = None) -> Response:
+def unread(caller: Calling, collections: Collections = None) -> Response:
     """The files that failed or were skipped, with the reasons."""
-    return respond(UnreadFiles(assistant.documents.unread(collections)))
+    return respond(UnreadFiles(caller.assistant.documents.unread(caller.choosing(collections))))
 
 
 @router.get("/documents/{document_id}", response_model=Shown)
-def show(document_id: str, assistant: Authorized) -> Response:
+def show(document_id: str, caller: Calling) -> Response:
     """A document's details and passages."""
-    return respond(Shown(assistant.documents.get(document_id), assistant.documents.passages(document_id)))
+    documents, within = caller.assistant.documents, caller.collections
+    return respond(Shown(documents.get(document_id, within), documents.passages(document_id, within)))
 
 
 @router.delete("/documents/{document_id}", response_model=Removed)
-def remove(document_id: str, assistant: Authorized) -> Response:
-    """Remove a document. It stops answering at once."""
-    return respond(Removed(assistant.documents.remove(document_id)))
+def remove(document_id: str, caller: Calling) -> Response:
+    """Remove a document. It stops answering at once. Only the owner removes shared ones."""
+    documents = caller.assistant.documents
+    removable = [name for name in caller.collections if caller.role == "owner" or is_private(name)]
+    try:
+        return respond(Removed(documents.remove(document_id, removable)))
+    except NotFoundError:
+        documents.get(document_id, caller.collections)
+        caller.require_owner("remove a shared document")
+        raise

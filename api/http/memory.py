@@ -1,7 +1,6 @@
 """A user's facts, messages and sessions."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated
 from urllib.parse import unquote
 
@@ -11,8 +10,7 @@ from pydantic import BaseModel, Field
 from starlette.routing import Match
 from starlette.types import Scope
 
-from wellread.api.assistant import Assistant
-from wellread.api.http.access import Authorized
+from wellread.api.http.access import Calling
 from wellread.api.http.responses import respond
 from wellread.memory.limits import PAGE_SIZE
 from wellread.memory.records import (
@@ -24,9 +22,7 @@ from wellread.memory.records import (
     NewMessage,
     Recall,
     SessionPage,
-    Usable,
 )
-from wellread.search.hits import EVERYTHING
 
 
 class _ExactIds(APIRoute):
@@ -65,88 +61,82 @@ class Erased:
     erased: bool = True
 
 
-def _usable(assistant: Assistant) -> Usable:
-    return partial(assistant.searcher.usable, where=EVERYTHING)
-
-
 @router.post("/messages", response_model=Imported)
-def import_messages(user: str, body: MessagesRequest, assistant: Authorized) -> Response:
+def import_messages(user: str, body: MessagesRequest, caller: Calling) -> Response:
     """Store a conversation held elsewhere, and learn from it. Sending it again changes nothing."""
-    return respond(assistant.memory.import_messages(user, body.session, body.messages))
+    return respond(caller.assistant.memory.import_messages(user, body.session, body.messages))
 
 
 @router.get("/facts", response_model=FactPage)
 def list_facts(
-    user: str, assistant: Authorized, limit: Limit = 100, cursor: str | None = None, history: bool = False
+    user: str, caller: Calling, limit: Limit = 100, cursor: str | None = None, history: bool = False
 ) -> Response:
     """Current facts, the latest first. With `history`, replaced ones too. Pass `next` as `cursor` for more."""
-    return respond(assistant.memory.facts(user, limit=limit, cursor=cursor, history=history))
+    return respond(caller.assistant.memory.facts(user, limit=limit, cursor=cursor, history=history))
 
 
 @router.post("/facts", response_model=Fact)
-def add_fact(user: str, body: FactRequest, assistant: Authorized) -> Response:
+def add_fact(user: str, body: FactRequest, caller: Calling) -> Response:
     """Store a fact as given. Only an exact repeat merges."""
-    return respond(assistant.memory.add_fact(user, body.text))
+    return respond(caller.assistant.memory.add_fact(user, body.text))
 
 
 @router.patch("/facts/{fact_id}", response_model=Fact)
-def correct_fact(user: str, fact_id: str, body: FactRequest, assistant: Authorized) -> Response:
+def correct_fact(user: str, fact_id: str, body: FactRequest, caller: Calling) -> Response:
     """Replace a fact with a new one. The old one stays in the history."""
-    return respond(assistant.memory.correct(user, fact_id, body.text))
+    return respond(caller.assistant.memory.correct(user, fact_id, body.text))
 
 
 @router.delete("/facts/{fact_id}", response_model=Erased)
-def forget_fact(user: str, fact_id: str, assistant: Authorized) -> Response:
+def forget_fact(user: str, fact_id: str, caller: Calling) -> Response:
     """Erase a fact, its words from every message and summary, and the user's traces."""
-    assistant.memory.forget(user, fact_id)
+    caller.assistant.memory.forget(user, fact_id)
     return respond(Erased())
 
 
 @router.post("/recall", response_model=Recall)
-def recall(user: str, body: RecallRequest, assistant: Authorized) -> Response:
+def recall(user: str, body: RecallRequest, caller: Calling) -> Response:
     """Up to `k` facts and `k` messages, best first."""
-    return respond(assistant.memory.recall(user, body.query, body.k, usable=_usable(assistant)))
+    return respond(caller.assistant.memory.recall(user, body.query, body.k, usable=caller.usable))
 
 
 @router.get("/sessions", response_model=SessionPage)
-def list_sessions(
-    user: str, assistant: Authorized, limit: Limit = 100, cursor: str | None = None
-) -> Response:
+def list_sessions(user: str, caller: Calling, limit: Limit = 100, cursor: str | None = None) -> Response:
     """The most recently used first. To resume one, name it in `/v1/ask`."""
-    return respond(assistant.memory.sessions(user, limit=limit, cursor=cursor))
+    return respond(caller.assistant.memory.sessions(user, limit=limit, cursor=cursor))
 
 
 @router.get("/sessions/{session}", response_model=MessagePage)
 def show_session(
-    user: str, session: str, assistant: Authorized, limit: Limit = 100, cursor: str | None = None
+    user: str, session: str, caller: Calling, limit: Limit = 100, cursor: str | None = None
 ) -> Response:
     """A session's messages in order."""
     return respond(
-        assistant.memory.messages(user, session, limit=limit, cursor=cursor, usable=_usable(assistant))
+        caller.assistant.memory.messages(user, session, limit=limit, cursor=cursor, usable=caller.usable)
     )
 
 
 @router.delete("/sessions/{session}", response_model=Erased)
-def delete_session(user: str, session: str, assistant: Authorized) -> Response:
+def delete_session(user: str, session: str, caller: Calling) -> Response:
     """Erase a session's messages and summary. Facts learned in it stay."""
-    assistant.memory.delete_session(user, session)
+    caller.assistant.memory.delete_session(user, session)
     return respond(Erased())
 
 
 @router.get("/export", response_model=Export)
-def export(user: str, assistant: Authorized) -> Response:
+def export(user: str, caller: Calling) -> Response:
     """Every fact and message of the user."""
-    return respond(assistant.memory.export(user, usable=_usable(assistant)))
+    return respond(caller.assistant.memory.export(user, usable=caller.usable))
 
 
 @router.post("/import", response_model=Imported)
-def restore(user: str, body: Export, assistant: Authorized) -> Response:
+def restore(user: str, body: Export, caller: Calling) -> Response:
     """Add an export to the user's memory."""
-    return respond(assistant.memory.restore(user, body))
+    return respond(caller.assistant.memory.restore(user, body))
 
 
 @router.delete("", response_model=Erased)
-def erase_user(user: str, assistant: Authorized) -> Response:
+def erase_user(user: str, caller: Calling) -> Response:
     """Erase the user and all that is theirs."""
-    assistant.memory.erase(user)
+    caller.assistant.erase(user)
     return respond(Erased())

@@ -12,10 +12,13 @@ from wellread.core import errors
 # The first that fits.
 _STATUSES: Mapping[type[errors.WellreadError], int] = {
     errors.UnauthorizedError: 401,
+    errors.ForbiddenError: 403,
     errors.NotFoundError: 404,
+    errors.ConflictError: 409,
     errors.TooLargeError: 413,
     errors.InvalidInputError: 422,
     errors.BusyError: 429,
+    errors.RateLimitError: 429,
     errors.ChatModelError: 502,
     errors.StorageError: 503,
     errors.ModelUnavailableError: 503,
@@ -31,12 +34,13 @@ def respond(value: object, status: int = 200, headers: Mapping[str, str] | None 
 def error_response(error: Exception) -> Response:
     if isinstance(error, errors.WellreadError):
         status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
-        return respond(error_body(error.code, str(error)), status, _HEADERS.get(status))
+        limited = {"Retry-After": str(error.wait)} if isinstance(error, errors.RateLimitError) else None
+        return respond(error_body(error.code, str(error)), status, limited or _HEADERS.get(status))
     if isinstance(error, RequestValidationError):
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
         return error_response(errors.InvalidInputError("; ".join(faults)))
     if isinstance(error, HTTPException):
-        code = "not_found" if error.status_code == 404 else "bad_request"
+        code = {404: "not_found", 413: "too_large"}.get(error.status_code, "bad_request")
         return respond(error_body(code, error.detail), error.status_code, error.headers)
     return respond(error_body("internal_error", "something went wrong: see the server's log"), 500)
 

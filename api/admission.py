@@ -1,0 +1,52 @@
+"""How many turns run at once, and how many tokens each key may spend."""
+
+import time
+from collections.abc import Callable, Iterator
+from threading import BoundedSemaphore
+
+from wellread.agent.events import Done, Event, Step
+from wellread.api.callers import Caller
+from wellread.api.relay import close
+from wellread.core.errors import BusyError, RateLimitError
+from wellread.core.settings import Settings
+from wellread.memory.times import DAY
+
+# A turn that is cut short reports no usage, and hanging up must not make it free.
+_TOKENS_OF_UNFINISHED_CALL = 2000
+
+
+class Admission:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._room = BoundedSemaphore(settings.max_turns)
+
+    def run(self, caller: Caller, start: Callable[[], Iterator[Event]]) -> Iterator[Event]:
+        """The turn's events, if the server has room and the key has tokens left. The key pays for it."""
+        self._check_tokens(caller)
+        if not self._room.acquire(blocking=False):
+            raise BusyError(f"the server is at its limit of {self._settings.max_turns} turns (max_turns)")
+        events: Iterator[Event] = iter(())
+        owed = 0
+        try:
+            for event in (events := start()):
+                if isinstance(event, Step) and event.name == "model":
+                    owed += _TOKENS_OF_UNFINISHED_CALL
+                elif isinstance(event, Done):
+                    owed = event.reply.usage.input_tokens + event.reply.usage.output_tokens
+                yield event
+        finally:
+            self._room.release()
+            close(events)
+            if caller.key and owed:
+                caller.assistant.keys.charge(caller.key.id, owed)
+
+    def _check_tokens(self, caller: Caller) -> None:
+        if (key := caller.key) is None:
+            return
+        default = self._settings.key_daily_tokens if key.user else 0
+        limit = default if key.daily_tokens is None else key.daily_tokens
+        if 0 < limit <= key.tokens_today:
+            raise RateLimitError(
+                f"this key has used its daily limit of {limit:,} tokens, which starts again at midnight UTC",
+                int(DAY - time.time() % DAY) + 1,
+            )

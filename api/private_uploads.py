@@ -1,0 +1,79 @@
+"""Files that one user uploaded for themselves, and their erasure."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from sqlalchemy import delete, select, update
+
+from wellread.core import changelog
+from wellread.core.collections import private_collection
+from wellread.core.errors import NotFoundError
+from wellread.core.generations import active_generation
+from wellread.core.progress import unwatched
+from wellread.core.schema.keys import private_collections
+from wellread.core.schema.library import documents, generations, jobs, problems
+from wellread.ingest import store
+
+if TYPE_CHECKING:
+    from wellread.api.assistant import Assistant
+
+
+class PrivateUploads:
+    def __init__(self, assistant: "Assistant", user: str) -> None:
+        self._assistant = assistant
+        self._catalog = assistant.catalog
+        self.collection = private_collection(user)
+        self._this = private_collections.c.name == self.collection
+
+    def accept(self) -> str:
+        """Note that an upload has arrived, and give the token to store it under."""
+        new = self._catalog.insert(private_collections).values(name=self.collection, token=uuid.uuid4().hex)
+        with self._catalog.write() as connection:
+            connection.execute(new.on_conflict_do_nothing())
+            return str(connection.scalar(select(private_collections.c.token).where(self._this)))
+
+    @contextmanager
+    def storing(self, token: str) -> Iterator[None]:
+        """An upload that was accepted before its user was erased must not bring their files back."""
+        if self._token() != token:
+            raise NotFoundError("the user was erased before the upload was stored")
+        try:
+            yield
+        finally:
+            if self._token() != token:
+                self._remove()
+
+    def erase(self) -> None:
+        """Leave no byte of the files. If this is interrupted, calling it again finishes the job."""
+        if self._token() is None:
+            return
+        with self._catalog.write() as connection:
+            connection.execute(update(private_collections).where(self._this).values(token=uuid.uuid4().hex))
+        self._remove()
+        with self._catalog.write() as connection:
+            connection.execute(delete(private_collections).where(self._this))
+
+    def _token(self) -> str | None:
+        with self._catalog.read() as connection:
+            token: str | None = connection.scalar(select(private_collections.c.token).where(self._this))
+        return token
+
+    def _remove(self) -> None:
+        with self._catalog.write() as connection:
+            for table in (problems, jobs):
+                connection.execute(delete(table).where(table.c.collection == self.collection))
+            own = select(documents.c.id).where(documents.c.collection == self.collection)
+            store.remove_documents(connection, connection.scalars(own).all())
+        store.sweep(self._catalog)
+        # Both indexes keep deleted entries on disk. Under new tokens, every process builds them afresh.
+        with self._catalog.write() as connection:
+            for own_id in connection.scalars(select(generations.c.id)).all():
+                renamed = update(generations).where(generations.c.id == own_id)
+                connection.execute(renamed.values(token=uuid.uuid4().hex))
+            changelog.touch(connection)
+            active = active_generation(connection)
+        if active:
+            self._assistant.library.publish(active, unwatched)
+        self._catalog.scrub()
