@@ -1,16 +1,23 @@
 """The verdict on one sentence."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
-from wellread.agent.checking.binding import bind, places
+from wellread.agent.checking import names, own_words, prose
+from wellread.agent.checking.binding import Place, bind, contradicted, places
 from wellread.agent.checking.claims import Claim
 from wellread.agent.checking.evidence import Evidence, Statement
-from wellread.agent.checking.wording import mass
+from wellread.agent.checking.figures import Figure, agrees
+from wellread.core.language import is_chinese
 
 Verdict = Literal["supported", "unverified", "unsupported"]
+# Scores how well each text says what the sentence says. Above 0 is a match.
 Ranker = Callable[[str, Sequence[str]], Sequence[float]]
+
+# No real sentence comes near these, and past them the work would grow with the square of the length.
+_LONGEST_SENTENCE = 4000
+_MOST_RANKED = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,24 +33,148 @@ class Checked:
     missing: tuple[str, ...] = ()
 
 
-def check_sentence(sentence: str, evidence: Sequence[Evidence], question: str = "") -> Checked:
-    claim = Claim.of(sentence)
-    chosen: dict[Statement, Evidence] = {}
-    missing = []
-    for figure in claim.wording.figures:
+def check_sentence(
+    sentence: str, evidence: Sequence[Evidence], question: str = "", rank: Ranker | None = None
+) -> Checked:
+    """Check a sentence that still has the model's markers. They are hints: the evidence decides.
+
+    `rank` is called only for a sentence in another language than its passages, where no words can match.
+    """
+    if len(sentence) > _LONGEST_SENTENCE:
+        return Checked("unsupported", sentence, missing=(f"a sentence over {_LONGEST_SENTENCE} characters",))
+    sources = [source for source in evidence if source.kind != "user"]
+    own = [source for source in evidence if source.kind == "user"]
+    return _Check(Claim.of(sentence), sources, own, Evidence("user", question), rank).run()
+
+
+@dataclass
+class _Check:
+    claim: Claim
+    sources: list[Evidence]
+    own: list[Evidence]
+    question: Evidence
+    rank: Ranker | None
+    chosen: prose.Chosen = field(default_factory=dict)
+    doubtful: bool = False
+
+    def run(self) -> Checked:
+        claim, wording = self.claim, self.claim.wording
+        missing = [figure.text for figure in wording.figures if not self._has_figure(figure)]
+        by_figure = bool(self.chosen)
+        said = self.own if own_words.is_about_user(wording, len(wording.text)) else []
+        self.chosen = prose.cover(claim, [*self.sources, *said], self.chosen)
+        missing += self._missing_words()
+        if missing:
+            return Checked("unsupported", claim.text, missing=tuple(dict.fromkeys(missing)))
+        matched = by_figure or prose.is_covered(wording, self.chosen) or self._match_translation()
+        declines = own_words.DECLINES.search(wording.text) and not by_figure
+        if self.doubtful or declines or not matched or prose.is_reversed(wording, self.chosen):
+            return Checked("unverified", claim.text)
+        return Checked("supported", claim.text, tuple(_quotes(self.chosen)))
+
+    def _has_figure(self, figure: Figure) -> bool:
+        wording = self.claim.wording
+        found = places(wording, figure, self.sources)
         if figure.loose:
-            continue
-        if place := bind(claim.wording, figure, places(claim.wording, figure, evidence), claim.markers):
-            chosen[place.statement] = place.evidence
-        else:
-            missing.append(figure.text)
-    if missing:
-        return Checked("unsupported", claim.text, missing=tuple(missing))
-    wanted = claim.wording.terms
-    pairs = [(statement, source) for source in evidence for statement in source.statements]
-    if not chosen and pairs:
-        statement, source = max(pairs, key=lambda pair: mass(wanted & pair[0].terms))
-        if mass(wanted & statement.terms) > mass(wanted) / 2:
-            chosen[statement] = source
-    supports = tuple((source, statement.text) for statement, source in chosen.items())
-    return Checked("supported" if supports else "unverified", claim.text, supports)
+            return figure.text.lower() not in ("one", "first", "second") or not contradicted(found)
+        if place := bind(wording, figure, found, self.claim.markers):
+            if self._is_foreign(place.evidence) and not (place := self._bind_translation(found, place)):
+                return False
+            self.chosen[place.statement] = place.evidence
+            return True
+        # A report's year or a section's number may stand only in its name or heading.
+        framed = any(agrees(figure, other) for source in self.sources for other in source.frame.figures)
+        if framed and not contradicted(found):
+            return True
+        for place in places(wording, figure, [*self.own, self.question]):
+            if not place.agrees:
+                continue
+            if own_words.is_denied(wording, figure.start):
+                return True
+            if own_words.DECLINES.search(wording.clause(figure.start, figure.start)):
+                return True
+            if own_words.user_gives(wording, figure.start, place, found, self.question):
+                self.chosen[place.statement] = place.evidence
+                return True
+        return False
+
+    def _missing_words(self) -> Iterator[str]:
+        wording, everything = self.claim.wording, [*self.sources, *self.own, self.question]
+        yield from (
+            address for address in self.claim.addresses if not names.holds_address(everything, address)
+        )
+        for quotation in names.quotations_in(wording.text):
+            if not names.holds_quotation(self.sources, quotation):
+                start = wording.text.index(quotation)
+                if self._may_be_translated(quotation):
+                    self.doubtful = True
+                elif not (self._may_repeat_user(start) and names.holds_quotation(everything, quotation)):
+                    yield quotation
+        for name in names.names_in(wording):
+            if names.holds_name(self.sources, name.text) or self._may_be_translated(name.text):
+                continue
+            replaces = names.fills_slot(wording, name, [said.wording for said in self.chosen])
+            if names.holds_name([*self.own, self.question], name.text):
+                # A question names its subject, which a passage may call "it". It cannot supply the answer.
+                if replaces and not own_words.is_denied(wording, name.start):
+                    yield name.text
+            elif replaces or not name.opening:
+                yield name.text
+
+    def _may_repeat_user(self, start: int) -> bool:
+        wording = self.claim.wording
+        return own_words.is_about_user(wording, start) or not prose.is_covered(wording, self.chosen)
+
+    def _may_be_translated(self, words: str) -> bool:
+        chinese = is_chinese(words)
+        passages = [source for source in self.sources if source.kind == "passage"]
+        used = [source for source in self.chosen.values() if source.kind == "passage"] or passages
+        return chinese == is_chinese(self.claim.wording.text) and any(s.chinese != chinese for s in used)
+
+    def _is_foreign(self, source: Evidence) -> bool:
+        return source.kind == "passage" and source.chinese != is_chinese(self.claim.wording.text)
+
+    def _bind_translation(self, found: Sequence[Place], place: Place) -> Place | None:
+        """With no words in common, only a model can say which of a passage's like figures is meant."""
+        rivals = [other for other in found if other.evidence is place.evidence][:_MOST_RANKED]
+        if all(other.agrees or other.statement is place.statement for other in rivals):
+            return place
+        if self.rank is None:
+            self.doubtful = True
+            return place
+        # Without the figure, which would otherwise choose its own row.
+        text = self.claim.wording.text
+        for figure in reversed(self.claim.wording.figures):
+            if not figure.years and not figure.loose:
+                text = text[: figure.start] + text[figure.end :]
+        statements = list(dict.fromkeys(other.statement for other in rivals))
+        scores = dict(zip(statements, self.rank(text, [_readable(said) for said in statements]), strict=True))
+        agreeing = [other for other in rivals if other.agrees] or [place]
+        best = max(agreeing, key=lambda other: scores.get(other.statement, float("-inf")))
+        return best if scores.get(best.statement) == max(scores.values()) else None
+
+    def _match_translation(self) -> bool:
+        foreign = [source for source in self.sources if self._is_foreign(source)]
+        cited = [source for source in foreign if source.n in self.claim.markers] or foreign
+        options = [(statement, source) for source in cited for statement in source.statements][:_MOST_RANKED]
+        if not (self.rank and options and self.claim.wording.terms):
+            return False
+        scores = list(self.rank(self.claim.wording.text, [_readable(said) for said, _ in options]))
+        self.chosen = dict([options[scores.index(max(scores))]])
+        return max(scores) > 0
+
+
+def _readable(statement: Statement) -> str:
+    return f"{statement.header}\n{statement.text}".strip()
+
+
+def _quotes(chosen: prose.Chosen) -> Iterator[tuple[Evidence, str]]:
+    """Statements that follow each other make one quote."""
+    for source in {id(source): source for source in chosen.values()}.values():
+        spans: list[list[int]] = []
+        for start, text in sorted((said.start, said.text) for said, its in chosen.items() if its is source):
+            if spans and not source.text[spans[-1][1] : start].strip():
+                spans[-1][1] = start + len(text)
+            else:
+                spans.append([start, start + len(text)])
+        yield from ((source, source.text[start:end].strip()) for start, end in spans)

@@ -13,10 +13,13 @@ from wellread.agent.checking.wording import Wording
 from wellread.core.language import is_chinese
 from wellread.core.passages import CELL_SEPARATOR
 from wellread.core.sentences import sentence_spans
+from wellread.core.terms import terms
 from wellread.search.hits import Hit
 
 _LINE = re.compile(r"[^\n]+")
 _RECORD = re.compile(r"(?:[^}\n]|}(?!,))+}?")
+_CAPITALISED = re.compile(r"\b[A-Z][a-z.]{0,30}(?:(?: of| and| the| for){0,2} ?[A-Z][a-z.]{0,30}){0,8}")
+_ABBREVIATION = re.compile(r"\b(?:[A-Z]\.?){2,8}")
 _RULE = re.compile(r"[-|: ]+")
 _PER_SHARE = re.compile(r"per (?:\w+ )?share|\bEPS\b|每股", re.IGNORECASE)
 _UNIT_IN_HEADER = re.compile(r"[(（]([^()（）]{1,20})[)）]|(%)")
@@ -74,6 +77,21 @@ class Evidence:
     @cached_property
     def terms(self) -> frozenset[str]:
         return self.frame.terms.union(*(statement.terms for statement in self.statements))
+
+    @cached_property
+    def spaced(self) -> str:
+        """Every term in order, between spaces."""
+        return f" {' '.join(terms(f'{self.frame.text} {self.text}'))} "
+
+    @cached_property
+    def initials(self) -> str:
+        """The initials of each run of capitalised words, between spaces."""
+        runs = _CAPITALISED.findall(f"{self.frame.text}; {self.text}")
+        return " ".join("".join(re.findall("[A-Z]", run)) for run in runs)
+
+    @cached_property
+    def abbreviations(self) -> frozenset[str]:
+        return frozenset(word.replace(".", "") for word in _ABBREVIATION.findall(self.text))
 
     @cached_property
     def years(self) -> frozenset[int]:

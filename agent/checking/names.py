@@ -1,0 +1,149 @@
+"""Names, quotations and addresses, which the evidence must hold as they are written."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from wellread.agent.checking.dates import MONTHS, WEEKDAYS
+from wellread.agent.checking.evidence import Evidence
+from wellread.agent.checking.wording import Wording, mass
+from wellread.core.language import HAN, is_chinese
+from wellread.core.terms import STOP_TERMS, simplified, terms
+
+_WORD = r"(?:[A-Z]\.){2,5}|[A-ZÀ-ÞĀ-Ž][a-zA-ZÀ-ž]{0,40}|[a-z]{1,3}[A-Z][a-zA-Z]{1,40}"
+_RUN = re.compile(rf"(?<![a-zA-ZÀ-ž\d])(?:{_WORD})(?: (?:{_WORD})){{0,9}}(?![a-zA-ZÀ-ž])")
+_OPENS = re.compile(r"(?:\A|[.!?:;|\n(\[\"“‘•–—]|\s[-'])[\s\"“]*\Z")
+_LABEL = re.compile(r"[^:：\n]{1,60}[:：]")
+_CODE = re.compile(r"`[^`]*`")
+_QUOTED = re.compile(
+    r"(?<![\w\"])\"([^\"\n]{2,400})\"|“([^“”]{2,400})”|「([^「」]{2,400})」|《([^《》]{1,80})》"
+)
+_ELLIPSIS = re.compile(r"\.{3}|…+|\[[^\]]{0,40}\]")
+_NOT_NAMES = STOP_TERMS | frozenset(
+    terms(" ".join([*MONTHS, *WEEKDAYS, "mr mrs ms dr am pm ok yes id faq pdf url usd eur gbp rmb cny"]))
+)
+# The share of a claim's other words that make it the same sentence. Tuned on the followups set.
+_SAME_SENTENCE = 0.75
+_LINKING = frozenset(["of", "and", "the", "for"])
+_ACTS = re.compile(r"['’]s\b| (?:is|was|has|had|will|[a-z]{2,20}ed)\b")
+_COMMON_ENDING = re.compile(r"(?:s|ly|ing|ed|ion|ment|ity|ance|ence|one|body|thing|ever|ther|age|ure)\Z")
+
+# Surnames that are seldom ordinary words, and the endings of places and organisations.
+_SURNAMES = (
+    "王李张刘陈杨黄赵吴徐孙朱胡郭林罗郑梁宋唐韩冯邓曹彭肖董袁潘蒋蔡杜魏吕丁沈姚卢姜崔谭廖贾韦邹孟秦薛侯邵"
+)
+_CHINESE_NAME = re.compile(
+    rf"(?:(?<![{HAN}])|(?<=[是为由叫和与找给人理师长任]))(?P<person>[{_SURNAMES}][{HAN}])"
+    rf"|(?P<place>[{HAN}]{{2}})(?:[市省县镇街](?![场值略去时钱])|大学|银行|医院|集团|办公室|分公司|机场|地铁站)"
+    r"|(?P<known>北京|上海|天津|重庆|广州|深圳|杭州|南京|苏州|成都|武汉|西安|香港|台北|美国|英国|法国|德国|日本|韩国)"
+)
+_FUNCTION_CHARACTERS = frozenset("的了在是和与或到从去该这那个每各本一于由为向对把被可需要所家些")
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    """An `opening` word may be capitalised only because it starts the sentence."""
+
+    text: str
+    start: int
+    opening: bool = False
+
+
+def names_in(wording: Wording) -> Iterator[Name]:
+    text = _CODE.sub(lambda code: " " * len(code[0]), wording.text)
+    words = re.findall(r"[a-zA-Z]{4,}", text)
+    # A heading or a label is capitalised throughout, so its capitals say nothing.
+    titled = not is_chinese(text) and all(word[0].isupper() for word in words) and not text.endswith(".")
+    label = _LABEL.match(text)
+    start = label.end() if label and not re.search(r"\b[a-z]{4}", label[0]) else 0
+    for run in () if titled and len(words) > 3 else _RUN.finditer(text, start):
+        if any(figure.start <= run.start() < figure.end for figure in wording.figures):
+            continue
+        first, _, rest = run[0].partition(" ")
+        if (
+            first[1:].islower()
+            and _OPENS.search(text, max(0, run.start() - 4), run.start())
+            and not is_chinese(text)
+        ):
+            if rest:
+                yield Name(rest, run.end() - len(rest))
+            if not _COMMON_ENDING.search(first) and _ACTS.match(text, run.end()):
+                yield Name(first, run.start(), opening=True)
+        else:
+            yield Name(run[0], run.start())
+    for match in () if text.isascii() else _CHINESE_NAME.finditer(simplified(text)):
+        name = match["person"] or match["place"] or match["known"]
+        if _FUNCTION_CHARACTERS.isdisjoint(name):
+            yield Name(name, match.start())
+
+
+def name_terms(name: str) -> frozenset[str]:
+    return frozenset(term for term in terms(name) if term not in _NOT_NAMES and len(term) > 1)
+
+
+def holds_name(evidence: Sequence[Evidence], name: str) -> bool:
+    """Whether some evidence has the name: in full, abbreviated, or in another form (Rome, Roman)."""
+    wanted = name_terms(name)
+    letters = re.sub(r"\.|s\Z", "", name)
+    if not wanted and "." not in name:
+        return True
+    if letters.isupper() and " " not in letters and any(letters in source.initials for source in evidence):
+        return True
+    initials = "".join(word[0] for word in name.split() if word not in _LINKING)
+    if len(initials) > 1 and any(initials in source.abbreviations for source in evidence):
+        return True
+    if any(wanted <= source.terms for source in evidence):
+        return True
+    if len(wanted) == 2 and all(any(term in source.terms for source in evidence) for term in wanted):
+        return True
+    squeezed = name.replace(" ", "").casefold()
+    return all(
+        any(_has_form(term, source) or squeezed in source.terms for source in evidence)
+        or _is_abbreviation(term, evidence)
+        for term in wanted
+    )
+
+
+def _is_abbreviation(term: str, evidence: Sequence[Evidence]) -> bool:
+    return len(term) <= 4 and any(term.upper() in source.initials for source in evidence)
+
+
+def _has_form(term: str, source: Evidence) -> bool:
+    if term in source.terms:
+        return True
+    root = re.sub(r"(?:ian|an|ese|es|ish|ic|ern|e|a|i|o)\Z", "", term)
+    endings = ("", "a", "e", "i", "o", "ia", "an", "ian", "ean", "es", "ish", "ic", "ern")
+    return len(root) > 2 and any(root + ending in source.terms for ending in endings)
+
+
+def fills_slot(claim: Wording, name: Name, statements: Sequence[Wording]) -> bool:
+    """Whether the claim is one of the statements with this name in place of another."""
+    rest = claim.terms - name_terms(name.text)
+    return any(
+        mass(rest & statement.terms) >= _SAME_SENTENCE * mass(rest) > 0
+        and any(
+            name_terms(other.text) and name_terms(other.text).isdisjoint(rest)
+            for other in names_in(statement)
+        )
+        for statement in statements
+    )
+
+
+def quotations_in(text: str) -> Iterator[str]:
+    for match in _QUOTED.finditer(_CODE.sub(" ", text)):
+        yield next(filter(None, match.groups())).strip()
+
+
+def holds_quotation(evidence: Sequence[Evidence], quotation: str) -> bool:
+    """Whether the words stand in this order in one piece of evidence. An ellipsis may leave some out."""
+    parts = [" ".join(terms(part)) for part in _ELLIPSIS.split(quotation)]
+    return any(all(f" {part} " in source.spaced for part in parts if part) for source in evidence)
+
+
+def holds_address(evidence: Sequence[Evidence], address: str) -> bool:
+    bare = re.sub(r"\Ahttps?://(?:www\.)?", "", address).rstrip("/").casefold()
+    pattern = re.compile(rf"(?<![a-z0-9-]){re.escape(bare)}(?![a-z0-9-]|\.[a-z0-9])")
+    return any(
+        pattern.search(f"{source.text} {source.hit.source if source.hit else ''}".casefold())
+        for source in evidence
+    )
