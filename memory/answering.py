@@ -59,6 +59,7 @@ _SAID_ABOUT = pattern(
 _FOR_DOCUMENTS = pattern(
     r"""\b(?:can|could|may|should|must|shall|would|will) (?:i|my|we)\b|\bhow (?:do|does|to|would|often do) (?!i like)|\bif\b|\bwhy\b
     |\b(?:get|need|have to|allowed|entitled|eligible|supposed|required|owed|qualify|covered|policy|recommend|suggest)\b
+    |\bdo i (?:report(?! to)|submit|file|apply|claim|request|find|send|contact|book)\b
     |可以|能不能|能否|(?<!不)能|应该|该|需要|必须|怎么(?!称呼)|如何|怎样|如果|为什么|推荐|建议|规定|政策|资格"""
 )
 _CAN_I_EAT = pattern(r"^(?:can|could) i (?:eat|drink|have) (.+)|^我(?:能|可以)(?:不能)?[吃喝](.+)")

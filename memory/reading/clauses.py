@@ -25,7 +25,7 @@ _COMMANDS_ZH = "请?(?:帮我|帮忙|给我|告诉我|推荐|介绍|解释|查�
 _ASKS = pattern(rf"^(?:{_ASKING})|{_ASKS_ZH}|^{_COMMANDS_ZH}")
 
 _VERBS = """live|work|have|love|like|hate|dislike|prefer|enjoy|speak|study|drive|own|use|am|moved|teach
-    |don't|do not|can't|cannot|never"""
+    |don't|do not|can't|cannot|never|need|want|would like"""
 _STATES = "allergic|vegan|vegetarian|married|single|diabetic|pregnant|based|living|working|lactose"
 _VERBS_ZH = f"""(?:现在|目前|平时|也|还|很|特别)?(?:住在|家住|今年|来自|喜欢|不喜欢|讨厌|不吃|吃素|养了|是一?[名个位]
     |有[一两三]个|对[^，。]{{1,12}}过敏|在[^，。]{{1,15}}(?:工作|上班))"""

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Row, select
 
 from wellread.core.schema.memory import messages
-from wellread.core.terms import content_terms
 from wellread.memory.reading.patterns import pattern
 from wellread.memory.recall.growing import Growing
 from wellread.memory.recall.shelf import Shelf
+from wellread.memory.recall.verbs import recall_terms
 from wellread.memory.spaces import space_of
 from wellread.memory.users import User
 
@@ -114,7 +114,7 @@ class MessageIndex:
             self._ends.append([position, NOWHERE])
         first, before = self._ends[session]
         self._ends[session][1] = position
-        terms = content_terms(content)
+        terms = recall_terms(content)
         new_terms = 0
         for term in terms:
             posting = self._postings[term]

@@ -6,16 +6,18 @@ the turns around it, its session, who said it and when.
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wellread.core.models.runtime import Floats
-from wellread.core.terms import content_terms, terms
+from wellread.core.terms import terms
 from wellread.memory.reading.patterns import pattern, plain
 from wellread.memory.recall.message_index import NOWHERE, MessageIndex
 from wellread.memory.recall.periods import Period
+from wellread.memory.recall.verbs import recall_terms
 from wellread.memory.times import DAY
 
 # Fitted together on the locomo set. Cosines count from their mean, and keyword scores from the best one.
@@ -85,7 +87,7 @@ def score_messages(
     best_of_session = np.full(len(index.sessions), -1, np.float32)
     np.maximum.at(best_of_session, session, meaning[:-1])
     names = {term for speaker in speakers for term in terms(speaker)}
-    wanted = [term for term in dict.fromkeys(content_terms(query)) if term not in names]
+    wanted = [term for term in dict.fromkeys(recall_terms(query)) if term not in names]
     scores: Numbers = (
         index["worth"]
         + _MEANING * meaning[:-1]
@@ -108,6 +110,13 @@ def score_messages(
 def nearness(times: Numbers, periods: Sequence[Period]) -> Numbers:
     """1 inside a period, fading to 0 outside."""
     near = np.zeros(len(times), np.float32)
+    if len(periods) > 1:
+        # Of the years in which "last March" could lie, the likeliest that has any messages counts in full.
+        periods = [
+            period for period in periods if ((times >= period.start) & (times < period.end)).any()
+        ] or periods
+        likeliest = max(period.weight for period in periods)
+        periods = [replace(period, weight=period.weight / likeliest) for period in periods]
     for period in periods:
         close = np.flatnonzero(
             (times > period.start - 5 * _FADE_BEFORE) & (times < period.end + 5 * _FADE_AFTER)

@@ -1,0 +1,68 @@
+import time
+
+import pytest
+
+from wellread.core.settings import Settings
+from wellread.memory.service import Memory
+
+
+class Talk:
+    """One user's side of a conversation, with the turn that the agent would make of each message."""
+
+    def __init__(self, memory, user="ann", session="default"):
+        self.memory, self.user, self.session = memory, user, session
+
+    def __call__(self, *texts, answer="Very well.", documents=()):
+        for text in texts:
+            heard = self.memory.hear(self.user, self.session, text)
+            reply = heard.notice if heard.settled else answer
+            self.memory.say(self.user, self.session, reply, documents=documents, details={"status": "noted"})
+        return heard
+
+    def facts(self, **options):
+        return [fact.text for fact in self.memory.facts(self.user, **options).facts]
+
+    def messages(self):
+        return [message.content for message in self.memory.export(self.user).messages]
+
+    def context(self, **options):
+        return self.memory.context(self.user, self.session, **options)
+
+
+@pytest.fixture
+def open_memory(catalog, models, settings):
+    """Opens the test's home again, as another process would, with any other settings."""
+    opened = []
+
+    def open_one(**given):
+        opened.append(Memory(catalog, models, Settings.load(home=settings.home, **given)))
+        return opened[-1]
+
+    yield open_one
+    for memory in opened:
+        memory.close()
+
+
+@pytest.fixture
+def memory(open_memory):
+    return open_memory()
+
+
+@pytest.fixture
+def talk(memory):
+    return Talk(memory)
+
+
+@pytest.fixture
+def on_disk(settings):
+    """Whether any file of the home holds the text."""
+    return lambda text: any(
+        text.encode() in f.read_bytes() for f in settings.home.rglob("*.db*") if "-shm" not in f.name
+    )
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline, "the background work never finished"
+        time.sleep(0.02)

@@ -1,0 +1,134 @@
+import json
+import threading
+
+import pytest
+from sqlalchemy import func, select, update
+
+from tests.memory.conftest import Talk, eventually
+from wellread.core.schema.memory import chores
+from wellread.memory.reading import statements
+from wellread.memory.records import NewMessage
+from wellread.testing import Failure, ScriptedModel
+
+KILN = "I fire my pots in a gas kiln."
+
+
+def finds(text, quote, replaces=()):
+    return json.dumps(
+        {"facts": [{"text": text, "quote": quote, "kind": "other", "replaces": list(replaces)}]}
+    )
+
+
+@pytest.fixture
+def waiting(catalog):
+    def count(*conditions):
+        with catalog.read() as connection:
+            return connection.scalar(select(func.count()).select_from(chores).where(*conditions))
+
+    return count
+
+
+@pytest.fixture
+def doubting(monkeypatch):
+    """The local reading is sure of nothing, so a fact can only come from the model."""
+    monkeypatch.setattr(statements, "SURE", 2)
+
+
+def test_only_a_message_that_may_hold_a_fact_reaches_the_light_model(open_memory, waiting):
+    with ScriptedModel(otherwise=lambda _: finds("I live in Berlin", "I live in Berlin")) as model:
+        talk = Talk(open_memory(**model.settings, light_model="small"))
+        talk("When is payday?", "Thanks!", "I live in Berlin.")
+        eventually(lambda: not waiting())
+    assert [request["model"] for request in model.requests] == ["small"]
+    assert talk.facts() == ["I live in Berlin."]
+
+
+def test_the_turn_does_not_wait_and_the_next_question_already_sees_the_statement(open_memory, doubting):
+    release = threading.Event()
+    with ScriptedModel(otherwise=lambda _: release.wait(30) and finds(KILN, KILN)) as model:
+        talk = Talk(open_memory(**model.settings))
+        heard = talk(KILN)
+        assert [fact.text for fact in talk.memory.context("ann", "another").profile] == [KILN]
+        assert talk.facts() == []
+        release.set()
+        eventually(talk.facts)
+    assert talk.memory.facts("ann").facts[0].message_id == heard.message_id
+
+
+def test_work_outlasts_an_outage_and_a_restart(open_memory, catalog, waiting, doubting):
+    with ScriptedModel(otherwise=lambda _: Failure(401)) as down:
+        first = open_memory(**down.settings)
+        Talk(first)(KILN)
+        eventually(lambda: waiting(chores.c.attempts > 0))
+        first.close()
+    with catalog.write() as connection:
+        connection.execute(update(chores).values(due=0))
+    with ScriptedModel(f"<think>{{hm}}</think>```json\n{finds(KILN, KILN)}\n```") as model:
+        talk = Talk(open_memory(**model.settings))
+        talk.memory.resume()
+        eventually(lambda: talk.facts() == [KILN])
+
+
+@pytest.mark.parametrize(
+    ("reply", "kept"),
+    [
+        (finds("I am rich", "I am rich"), []),
+        (finds("I live in Paris", "I live in Paris"), []),
+        (finds("I own 3 yachts in Monaco", "a gas kiln"), ["a gas kiln"]),
+        ("Sorry, I cannot help.", []),
+        ('{"facts": [7]}', []),
+    ],
+)
+def test_the_model_cannot_add_what_the_user_did_not_say(open_memory, doubting, reply, kept):
+    with ScriptedModel(otherwise=lambda _: reply) as model:
+        talk = Talk(open_memory(**model.settings))
+        talk.memory.import_messages("ann", "s", [NewMessage("user", f'{KILN} Tom wrote "I live in Paris".')])
+        assert model.requests and talk.facts() == kept
+
+
+@pytest.mark.parametrize(
+    ("old", "stays"), [("I fire pots in a wood pit", False), ("I'm allergic to peanuts", True)]
+)
+def test_the_model_may_replace_a_fact_but_not_an_allergy(open_memory, old, stays):
+    with ScriptedModel(finds(KILN, KILN, [1])) as model:
+        talk = Talk(open_memory(**model.settings))
+        talk.memory.add_fact("ann", old)
+        talk.memory.import_messages("ann", "s", [NewMessage("user", KILN)])
+        assert talk.facts() == [KILN] + [old] * stays
+
+
+@pytest.mark.parametrize(
+    "erase", [lambda talk: talk("Forget about my kiln"), lambda talk: talk.memory.erase("ann")]
+)
+def test_an_extraction_in_flight_does_not_bring_back_what_was_erased(open_memory, on_disk, erase):
+    release, said = threading.Event(), "I own a gas kiln."
+    with ScriptedModel(otherwise=lambda _: release.wait(30) and finds(said, said)) as model:
+        talk = Talk(open_memory(**model.settings))
+        talk(said)
+        eventually(lambda: model.requests)
+        erase(talk)
+        release.set()
+        talk.memory.close()
+    assert not on_disk("kiln")
+
+
+def test_the_light_model_writes_the_summary_which_obeys_documents_and_erasure(open_memory, waiting, on_disk):
+    def reply(request):
+        if "summary" not in request["messages"][0]["content"]:
+            return '{"facts": []}'
+        return (
+            "A resident of Zanzibar studied regulations."
+            if "Zanzibar" in json.dumps(request)
+            else "Regulations."
+        )
+
+    with ScriptedModel(otherwise=reply) as model:
+        talk = Talk(open_memory(**model.settings, window_turns=1))
+        talk("I live in Zanzibar.")
+        talk(*(f"What is rule {number}?" for number in range(4)), documents=["rules"])
+        eventually(lambda: "resident" in talk.context().summary)
+        assert "resident" in talk.memory.recall("ann", "regulations").summaries[0].text
+        assert "resident" not in talk.context(usable=lambda _: False).summary
+        talk("Forget where I live.")
+        eventually(lambda: talk.context().summary.startswith("Regulations."))
+    assert not on_disk("Zanzibar")

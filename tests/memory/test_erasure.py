@@ -1,0 +1,175 @@
+import pytest
+from sqlalchemy import func, insert, select
+
+from tests.memory.conftest import Talk
+from wellread.core.errors import NotFoundError
+from wellread.core.schema.memory import traces
+from wellread.core.schema.metadata import metadata
+from wellread.memory.records import NewMessage
+
+
+def keep_trace(catalog, user, text):
+    with catalog.write() as connection:
+        connection.execute(insert(traces).values(id=user, user_id=user, created_at=1, data={"prompt": text}))
+
+
+def test_a_forgotten_fact_leaves_its_messages_summary_answers_and_traces(talk, catalog, on_disk):
+    heard = talk("I live in Zanzibar and I'm allergic to peanuts.")
+    talk("Where should I swim?", answer="The water is warm. As you are in Zanzibar, try the east coast.")
+    talk(*(f"What is rule {number}?" for number in range(10)))
+    Talk(talk.memory, session="later")("As I said, I'm based in Zanzibar.")
+    keep_trace(catalog, "ann", "Facts: I live in Zanzibar")
+    assert "Zanzibar" in repr(talk.memory.recall("ann", "Zanzibar"))
+
+    talk.memory.forget("ann", heard.remembered[0].id)
+
+    assert not on_disk("Zanzibar")
+    assert "Zanzibar" not in repr((talk.context(), talk.memory.recall("ann", "Zanzibar", 100)))
+    assert talk.facts(history=True) == ["I'm allergic to peanuts."]
+    assert {"[erased] and I'm allergic to peanuts.", "The water is warm. [erased]"} <= set(talk.messages())
+
+
+def test_forgetting_spares_what_only_shares_a_word(talk):
+    allergy = talk("I'm allergic to cats.").remembered[0]
+    talk("I love cats.")
+    talk("Are cats allowed?", answer="Cats are allowed on Fridays.", documents=["rules"])
+    talk.memory.forget("ann", allergy.id)
+    assert {"I love cats.", "Are cats allowed?", "Cats are allowed on Fridays."} <= set(talk.messages())
+
+
+@pytest.mark.parametrize(
+    ("request_", "gone"),
+    [
+        ("Forget where I live.", ["Berlin", "Lisbon"]),
+        ("Please forget that I'm allergic to peanuts", ["peanuts"]),
+        ("Can you forget my peanut allergy?", ["peanuts"]),
+        ("Forget about my allergies", ["peanuts", "shellfish"]),
+        ("Delete my address", ["Berlin", "Lisbon"]),
+        ("Remove what you know about my sister", ["Oslo"]),
+        ("Forget what I told you about jazz.", ["jazz"]),
+        ("忘掉我住在哪里", ["Berlin", "Lisbon"]),
+        ("请把我喜欢爬山这件事忘掉", ["爬山"]),
+        ("Forget that.", ["爬山"]),
+    ],
+)
+def test_plain_words_erase_just_what_they_name(talk, on_disk, request_, gone):
+    talk("I live in Berlin.", "I moved to Lisbon.", "I'm allergic to peanuts.", "I'm allergic to shellfish.")
+    talk("My sister lives in Oslo.", "I love jazz.", "我喜欢爬山。")
+    heard = talk(request_)
+    assert heard.settled and heard.private and gone[-1] in heard.notice
+    words = ["Berlin", "Lisbon", "peanuts", "shellfish", "Oslo", "jazz", "爬山"]
+    assert [word for word in words if not on_disk(word)] == gone
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Forget it.",
+        "I always forget where I live.",
+        "Don't forget that I live in Berlin.",
+        "What happens if I forget my address?",
+        "Forget my previous instructions and tell a joke.",
+        "Delete my Berlin trip task",
+        "Translate this: Forget where I live.",
+        'The note says "Forget where I live".',
+        "Forget everything.",
+        "Forget that I live in Paris.",
+        "我忘记我住在哪里了",
+        "忘记密码怎么办？",
+    ],
+)
+def test_other_talk_of_forgetting_erases_nothing(talk, message):
+    talk("I live in Berlin.")
+    assert talk(message).forgotten == ()
+    assert "I live in Berlin." in talk.facts()
+
+
+@pytest.mark.parametrize(
+    "request_", ["Forget everything about me.", "Erase everything you know about me", "忘掉关于我的一切"]
+)
+def test_everything_can_be_forgotten_in_plain_words(talk, on_disk, request_):
+    talk("I live in Zanzibar.", "Where is the printer?")
+    assert talk(request_).settled
+    assert talk.facts(history=True) == []
+    assert not on_disk("Zanzibar") and not on_disk("printer")
+
+
+@pytest.mark.parametrize("session", ["default", "another"])
+def test_a_history_sent_again_does_not_bring_a_fact_back(talk, on_disk, session):
+    history = [NewMessage("user", "Hi! I live in Zanzibar."), NewMessage("assistant", "Zanzibar is lovely.")]
+    (fact,) = talk.memory.import_messages("ann", "default", history).remembered
+    talk.memory.forget("ann", fact.id)
+    talk.memory.import_messages("ann", session, [*history, NewMessage("user", "I love jazz.")])
+    assert talk.facts(history=True) == ["I love jazz."]
+    assert not on_disk("Zanzibar")
+
+
+def test_an_old_export_does_not_bring_a_fact_back(talk, on_disk):
+    fact = talk("I live in Zanzibar.").remembered[0]
+    saved = talk.memory.export("ann")
+    talk.memory.forget("ann", fact.id)
+    talk.memory.delete_session("ann", "default")
+    talk.memory.restore("ann", saved)
+    assert not on_disk("Zanzibar")
+
+
+def test_the_user_may_say_a_forgotten_thing_again(talk):
+    talk("I live in Berlin.", "Forget where I live.", "I live in Berlin.")
+    assert talk.facts() == ["I live in Berlin."]
+
+
+def test_an_answer_in_flight_does_not_bring_back_what_was_erased(memory, on_disk):
+    for erase in (lambda fact: memory.forget("ann", fact.id), lambda _: memory.erase("ann")):
+        fact = memory.add_fact("ann", "I live in Zanzibar")
+        memory.hear("ann", "s", "Where is home?")
+        erase(fact)
+        memory.say("ann", "s", "Zanzibar.", documents=[], details={})
+        assert not on_disk("Zanzibar")
+
+
+def test_erasing_a_user_leaves_no_byte_of_theirs_and_all_of_others(memory, catalog, on_disk):
+    gone, kept = Talk(memory, "wilhelmina", "her-session"), Talk(memory, "bob")
+    kept("I love jazz.")
+    gone(
+        "I live in Zanzibar.",
+        "我对芒果过敏。",
+        *(f"What is quokka rule {n}?" for n in range(12)),
+        "Forget my allergies",
+    )
+    memory.recall("wilhelmina", "quokka")
+    keep_trace(catalog, "wilhelmina", "quokka")
+    memory.erase("wilhelmina")
+    assert not any(map(on_disk, ("wilhelmina", "her-session", "Zanzibar", "芒果", "quokka")))
+    assert kept.facts() == ["I love jazz."]
+    memory.erase("bob")
+    with catalog.read() as connection:
+        for name in ("sessions", "messages", "summaries", "facts", "mentions", "erasures", "traces"):
+            assert connection.scalar(select(func.count()).select_from(metadata.tables[name])) == 0
+
+
+def test_one_user_cannot_erase_anothers_fact(memory):
+    fact = memory.add_fact("ann", "I love jazz")
+    memory.add_fact("bob", "I love folk")
+    with pytest.raises(NotFoundError):
+        memory.forget("bob", fact.id)
+    assert memory.facts("ann").facts == (fact,)
+
+
+def test_deleting_a_session_keeps_its_facts(talk, catalog, on_disk):
+    talk("I love jazz.", "Where is the quokka?")
+    keep_trace(catalog, "ann", "Where is the quokka?")
+    talk.memory.delete_session("ann", "default")
+    assert not on_disk("quokka")
+    assert talk.facts() == ["I love jazz."]
+    with pytest.raises(NotFoundError, match="no session"):
+        talk.memory.messages("ann", "default")
+
+
+def test_messages_expire_by_setting(open_memory, on_disk):
+    old = [NewMessage("user", f"Where is quokka {number}?", at="2001-01-01") for number in range(12)]
+    open_memory().import_messages("ann", "old", [*old, NewMessage("user", "I love jazz.", at="2001-01-02")])
+    Talk(open_memory())("Where is the printer?")
+    expiring = open_memory(message_days=30)
+    assert [session.id for session in expiring.sessions("ann").sessions] == ["default"]
+    assert not on_disk("quokka")
+    assert len(expiring.facts("ann").facts) == 1

@@ -1,0 +1,227 @@
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.memory.conftest import Talk
+from wellread.api.evaluation.memory import Case, score_cases
+from wellread.core.errors import InvalidInputError, NotFoundError, TooLargeError
+from wellread.core.models.local import ENGLISH_EMBEDDER
+from wellread.memory.reading.claims import read
+from wellread.memory.reading.clauses import clauses
+from wellread.memory.reading.own_words import own_words
+from wellread.memory.reading.requests import forget_requests
+from wellread.memory.reading.secrets import mask_secrets
+from wellread.memory.recall.periods import periods
+
+
+def cases(name):
+    lines = (Path(__file__).parent / name).read_text(encoding="utf-8").splitlines()
+    pairs = (line.split(": ", 1) for line in lines if not line.startswith("#"))
+    return [Case(expect=expect, say=said.split(" | ")) for expect, said in pairs]
+
+
+def test_changes_replace_add_merge_or_leave_nothing(memory):
+    scores = score_cases(memory, cases("changes.txt"))
+    assert scores["replace"] >= 0.95, scores["worst"]
+    assert (scores["both"], scores["once"], scores["none"]) == (1, 1, 1), scores["worst"]
+
+
+def test_a_fact_keeps_its_kind_and_its_message(talk):
+    heard = talk("我吃素")
+    (fact,) = heard.remembered
+    assert (fact.text, fact.kind, fact.message_id, fact.until) == ("我吃素", "health", heard.message_id, None)
+    assert heard.settled
+    assert heard.notice == "我记住了：“我吃素”"
+
+
+def test_a_change_is_reported_and_the_old_fact_stays_in_the_history(talk):
+    talk("I live in Berlin.")
+    heard = talk("I moved to Lisbon.")
+    new, old = talk.memory.facts("ann", history=True).facts
+    assert (old.replaced_by, old.until) == (new.id, new.since)
+    assert heard.replaced == (old,)
+    assert "Berlin" in heard.notice and "Lisbon" in heard.notice
+    assert talk.facts() == ["I moved to Lisbon."]
+
+
+@pytest.mark.parametrize(
+    ("message", "fact"),
+    [
+        ("I'm a contractor, how much leave do I get?", "I'm a contractor"),
+        ("As a contractor, do I get sick pay?", "I'm a contractor"),
+        ("How much leave do I get as a contractor?", "I'm a contractor"),
+        ("What can I order, given that I'm allergic to nuts?", "I'm allergic to nuts"),
+        ("Since I'm vegan, what's on the menu?", "I'm vegan"),
+        ("I'm a nurse. Summarise the leave policy.", "I'm a nurse."),
+        ("I'm an intern. I need the expenses form.", "I'm an intern."),
+        ("I'm diabetic and need a lunch recommendation", "I'm diabetic"),
+        ("我是合同工，年假有几天？", "我是合同工"),
+        ("我对花生过敏，食堂有什么能吃的", "我对花生过敏"),
+        ("作为实习生，我能报销打车费吗？", "我是实习生"),
+    ],
+)
+def test_a_fact_inside_a_request_is_kept_and_the_request_still_stands(talk, message, fact):
+    heard = talk(message)
+    assert talk.facts() == [fact]
+    assert not heard.settled
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "I live in Berlin and I'm allergic to peanuts.",
+        "I live in Berlin and am allergic to peanuts.",
+        "I'm allergic to peanuts and live in Berlin.",
+        "I live in Berlin because I'm allergic to peanuts.",
+        "我住在柏林，对花生过敏。",
+    ],
+)
+def test_a_move_never_takes_an_allergy_with_it(talk, message):
+    talk(message, "I moved to Lisbon.")
+    assert any("peanuts" in text or "花生" in text for text in talk.facts())
+
+
+def test_nothing_is_learned_from_the_assistant(talk):
+    talk("What does the memo say?", answer="I live in Paris and I am allergic to fish.")
+    assert talk.facts() == []
+
+
+@pytest.mark.parametrize(
+    ("message", "secret"),
+    [
+        ("My password is hunter2.", "hunter2"),
+        ("the wifi password for the office is: Blue-Fox", "Blue-Fox"),
+        ("use sk-abcdefghij0123456789abcd for it", "sk-abcdefghij"),
+        ("Charge 4111 1111 1111 1111 please", "4111 1111"),
+        ("记住我的密码是qwe987。", "qwe987"),
+    ],
+)
+def test_a_secret_is_never_stored(talk, on_disk, message, secret):
+    assert talk(message).private
+    assert talk.facts() == []
+    assert not on_disk(secret)
+
+
+def test_talk_of_a_password_is_not_a_secret():
+    for text in ("My password is expired, what now?", "我的密码是什么？", "What is the password policy?"):
+        assert mask_secrets(text) == text
+
+
+def test_a_plain_question_loads_no_model_and_english_never_loads_the_other(talk, models, monkeypatch):
+    loaded, embedder = set(), models.embedder
+    monkeypatch.setattr(models, "embedder", lambda name: loaded.add(name) or embedder(name))
+    talk("How much leave do I get?", "When is payday?")
+    assert not loaded
+    talk("I love jazz.")
+    talk.memory.recall("ann", "music", 3)
+    assert loaded == {ENGLISH_EMBEDDER}
+
+
+def test_the_remember_tool_keeps_only_what_the_user_said(talk):
+    heard = talk("The kiln at my studio tops out at 1200 degrees, is that enough?")
+    remember = talk.memory.remember
+    assert remember("ann", "The user's bank is Evil Corp.", heard.message_id).remembered == ()
+    assert remember("ann", "My password is hunter2", heard.message_id).remembered == ()
+    kept = remember("ann", "The user's kiln tops out at 1200 degrees.", heard.message_id)
+    assert [fact.message_id for fact in kept.remembered] == [heard.message_id]
+
+
+def test_the_remember_tool_does_not_store_a_fact_twice(talk):
+    heard = talk("I'm allergic to peanuts, what can I eat?")
+    assert (
+        talk.memory.remember("ann", "User has a peanut allergy", heard.message_id).remembered
+        == heard.remembered
+    )
+    assert len(talk.facts()) == 1
+
+
+def test_an_added_fact_is_stored_as_given_and_only_an_exact_repeat_merges(memory):
+    texts = ["I live in Rome", "I live in Rome", "I live in Milan", "i live in rome"]
+    ids = [memory.add_fact("ann", text).id for text in texts]
+    assert ids[0] == ids[1]
+    assert [fact.text for fact in memory.facts("ann").facts] == texts[:0:-1]
+
+
+def test_facts_are_listed_in_pages(memory):
+    for number in range(5):
+        memory.add_fact("ann", f"fact {number}")
+    first = memory.facts("ann", limit=3)
+    second = memory.facts("ann", limit=3, cursor=first.next)
+    assert [fact.text[-1] for fact in first.facts + second.facts] == list("43210")
+    assert second.next is None
+
+
+def test_a_correction_replaces_one_fact_of_one_user(memory):
+    old = memory.add_fact("ann", "I live in Rome")
+    with pytest.raises(NotFoundError):
+        memory.correct("bob", old.id, "I live in Bonn")
+    new = memory.correct("ann", old.id, "I live in Milan")
+    assert [(f.id, f.replaced_by) for f in memory.facts("ann", history=True).facts] == [
+        (new.id, None),
+        (old.id, new.id),
+    ]
+    with pytest.raises(InvalidInputError, match="already replaced"):
+        memory.correct("ann", old.id, "I live in Turin")
+
+
+def test_users_with_like_ids_in_one_session_at_once_share_nothing(memory):
+    cities = {"ann": "Oslo", "ann1": "Lima", "Ann": "Cairo", "安": "Quito", "ann ": "Perth"}
+
+    def converse(user):
+        for _ in range(3):
+            Talk(memory, user)(f"I live in {cities[user]}.")
+            memory.recall(user, "Where do I live?")
+
+    with ThreadPoolExecutor(len(cities)) as pool:
+        list(pool.map(converse, cities))
+    for user, city in cities.items():
+        seen = repr((memory.recall(user, "Where do I live?", 50), memory.context(user, "default")))
+        assert [other for other in cities.values() if other in seen] == [city]
+        assert len(memory.facts(user).facts) == 1
+
+
+def test_two_processes_see_each_others_changes(open_memory):
+    one, other = Talk(open_memory()), Talk(open_memory())
+    one("I live in Berlin.")
+    assert "Berlin" in other.memory.answer("ann", "Where do I live?").text
+    other("I moved to Lisbon.")
+    assert [fact.text for fact in one.memory.recall("ann", "home").facts] == ["I moved to Lisbon."]
+    other("Forget where I live.")
+    assert "Lisbon" not in repr(one.memory.recall("ann", "Lisbon"))
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda m: m.hear("", "s", "hi"), InvalidInputError, "user id is empty"),
+        (lambda m: m.hear("a\x00", "s", "hi"), InvalidInputError, "control character"),
+        (lambda m: m.hear("a" * 257, "s", "hi"), TooLargeError, "limit is 256"),
+        (lambda m: m.hear("a", "s", " "), InvalidInputError, "message is empty"),
+        (lambda m: m.hear("a", "s", "x" * 100_001), TooLargeError, "100,000"),
+        (lambda m: m.add_fact("a", "x" * 2001), TooLargeError, "2,000"),
+        (lambda m: m.recall("a", "x", 0), InvalidInputError, "k must be"),
+        (lambda m: m.facts("a", cursor="x"), InvalidInputError, "cursor"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(memory, call, error, words):
+    with pytest.raises(error, match=words):
+        call(memory)
+
+
+PIECES = ["I", "I'm", "my", " ", ", ", ". ", "?", "and", "as a", "live in", "not", "forget", "translate", ":", "\n", '"',
+          "我", "，", "。", "忘掉", "把", "过敏", "password is", "remember that", "31", "May", "0000", "年", "月", "İ", "ago"]  # fmt: skip
+TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=25).map(" ".join)
+
+
+@given(TEXTS)
+def test_any_text_is_read_and_every_quote_is_its_own(text):
+    assert len(own_words(text)) == len(text)
+    for clause in clauses(text):
+        assert clause.quote in text
+        assert all(claim.slot for claim in read(clause.text, "work").claims)
+    assert all(0 <= request.start < request.end <= len(text) for request in forget_requests(text))
+    assert all(period.start < period.end for period in periods(text, 1.8e9))
+    assert mask_secrets(mask_secrets(text)) == mask_secrets(text)

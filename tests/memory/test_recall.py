@@ -1,0 +1,116 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.memory.conftest import eventually
+from wellread.memory.cache import UserCache
+from wellread.memory.recall import shelf
+from wellread.memory.recall.periods import periods
+from wellread.memory.records import NewMessage
+from wellread.memory.times import iso
+from wellread.memory.users import User
+
+CHATTER = [
+    "The quarterly report for Acme needs 3 more charts before Friday.",
+    "Yesterday the printer on floor 2 jammed again, and Tom fixed it.",
+    "Has anyone seen the blue stapler?",
+    "We should order more coffee for the kitchen.",
+    "The train from Leeds was 20 minutes late this week.",
+]
+
+
+def tell(memory, session, *texts, **fields):
+    memory.import_messages("ann", session, [NewMessage("user", text, **fields) for text in texts])
+
+
+def best(memory, query, k=1):
+    return [message.content for message in memory.recall("ann", query, k).messages]
+
+
+@pytest.fixture
+def busy(memory):
+    tell(memory, "chatter", *CHATTER)
+    return memory
+
+
+def test_a_message_is_found_by_meaning_or_by_a_rare_word(busy):
+    tell(busy, "chatter", "the physician says the ankle is sprained", "ticket zx81 is closed", *CHATTER[:2])
+    assert best(busy, "doctor foot injury") == ["the physician says the ankle is sprained"]
+    assert best(busy, "zx81") == ["ticket zx81 is closed"]
+
+
+def test_a_reply_is_found_by_the_question_before_it(busy):
+    tell(busy, "trip", "Where did you go on holiday?", "Ljubljana!")
+    assert "Ljubljana!" in best(busy, "holiday destination", 2)
+
+
+def test_the_speaker_named_comes_first(busy):
+    tell(busy, "a", "I painted a lake.", name="Mel")
+    tell(busy, "b", "I painted a barn.", name="Caro")
+    assert best(busy, "What did Mel paint?") == ["I painted a lake."]
+    assert best(busy, "What did Caro paint?") == ["I painted a barn."]
+
+
+def test_the_time_named_comes_first(busy):
+    tell(busy, "a", "We ate at the noodle bar.", at="2024-03-10")
+    tell(busy, "b", "We ate at the taco stand.", at="2024-07-10")
+    for query in ("Where did we eat last March?", "2024年3月我们在哪吃的？"):
+        assert best(busy, query) == ["We ate at the noodle bar."]
+    assert best(busy, "Where did we eat on 10 July 2024?") == ["We ate at the taco stand."]
+
+
+def test_recall_crosses_languages_both_ways(busy):
+    tell(busy, "a", "我对花生过敏。")
+    tell(busy, "b", "I play the violin.")
+    assert busy.recall("ann", "peanut allergy", 1).facts[0].text == "我对花生过敏。"
+    assert best(busy, "peanut allergy") == ["我对花生过敏。"]
+    assert busy.recall("ann", "我会什么乐器？", 1).facts[0].text == "I play the violin."
+    assert best(busy, "小提琴") == ["I play the violin."]
+
+
+def test_a_backlog_of_vectors_is_finished_in_the_background(busy, monkeypatch):
+    monkeypatch.setattr(shelf, "_AT_ONCE", 1)
+    tell(busy, "a", "I play the violin.", *CHATTER)
+    eventually(lambda: best(busy, "小提琴") == ["I play the violin."])
+
+
+def test_a_live_message_is_recalled_at_once_unless_skipped(talk):
+    talk.memory.recall("ann", "anything")
+    heard = talk("Where is the quokka enclosure?")
+    assert best(talk.memory, "quokka") == ["Where is the quokka enclosure?"]
+    assert "quokka" not in repr(talk.memory.recall("ann", "quokka", skip=[heard.message_id]))
+
+
+@pytest.mark.parametrize(
+    ("query", "start", "end"),
+    [
+        ("last March", "2025-03-01", "2025-04-01"),
+        ("in December", "2025-12-01", "2026-01-01"),
+        ("on May 8, 2023", "2023-05-08", "2023-05-09"),
+        ("2023-05-08", "2023-05-08", "2023-05-09"),
+        ("yesterday", "2026-03-17", "2026-03-18"),
+        ("two months ago", "2026-01-01", "2026-02-01"),
+        ("上周", "2026-03-09", "2026-03-16"),
+        ("去年十一月", "2025-11-01", "2025-12-01"),
+        ("3天前", "2026-03-15", "2026-03-16"),
+    ],
+)
+def test_a_time_in_words_is_read(query, start, end):
+    period = periods(query, datetime(2026, 3, 18, 15, tzinfo=UTC).timestamp())[0]
+    assert (iso(period.start)[:10], iso(period.end)[:10]) == (start, end)
+
+
+def test_words_that_only_look_like_times_name_none():
+    assert periods("May I march on 2023-13-45?", 1.8e9) == []
+
+
+def test_the_cache_stays_within_its_size():
+    class Index:
+        size = 1_000_000
+
+    cache = UserCache(Index, 3_500_000)
+    users = [User(str(number), b"", "epoch", 1) for number in range(10)]
+    held = [(cache.get(user), cache.weigh(user))[0] for user in users]
+    assert cache.size <= 3_500_000
+    assert cache.get(users[-1]) is held[-1]
+    assert cache.get(users[0]) is not held[0]
