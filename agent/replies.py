@@ -39,7 +39,7 @@ class PlanStep:
 class Approval:
     """A call of the tool or workflow step `name`, with its exact arguments, that waits for the user.
 
-    `status` is `pending`, `running`, `done`, `rejected`, or `unknown` when it began and its end was never seen.
+    `status` is `pending`, `running`, `done`, `rejected`, or `unknown` when its end was never seen.
     """
 
     id: str

@@ -93,7 +93,7 @@ class ToolContext:
 
 @dataclass(frozen=True)
 class Tool:
-    """`run` returns a `ToolResult`, text, hits, or anything that becomes JSON. What it raises goes to the model.
+    """`run` returns a `ToolResult`, text, hits, or what becomes JSON. What it raises goes to the model.
 
     `repeatable`: a failed call may be tried again. `approval`: every call waits for the user.
     `side_effects`: a call waits for the user unless their own message asked for it. `asked_by` is a regular
@@ -173,7 +173,8 @@ def _from_function(function: Callable[..., Any], name: str, flags: Flags) -> Too
         details: dict[str, Any] = (
             {} if parameter.default is parameter.empty else {"default": parameter.default}
         )
-        details |= {"description": n for n in getattr(hint, "__metadata__", ()) if isinstance(n, str)}
+        if words := [note for note in getattr(hint, "__metadata__", ()) if isinstance(note, str)]:
+            details["description"] = words[0]
         # Under an alias, because `schema`, `json` and `copy` are good parameter names and pydantic's own.
         names[f"p{len(names)}"] = parameter.name
         fields[f"p{len(fields)}"] = (hint, Field(alias=parameter.name, **details))

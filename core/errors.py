@@ -83,6 +83,12 @@ class ChatModelDownError(ChatModelError):
     code = "chat_model_down"
 
 
+class WindowError(ChatModelDownError):
+    """The prompt does not fit the chat model's window."""
+
+    code = "prompt_too_long"
+
+
 class UnreadableError(WellreadError):
     """A file that should be readable is not. It is listed as failed."""
 

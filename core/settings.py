@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -30,7 +31,23 @@ class Settings:
     openai_base_url: str = ""
     openai_api_key: str = field(default="", repr=False)
     model_timeout: int = 120
+    model_api: Literal["auto", "chat", "responses"] = "auto"
+    tool_calls: Literal["auto", "native", "text", "off"] = "auto"
+    context_tokens: int = 0
+    max_output_tokens: int = 8192
+    input_price: float = 0.0
+    output_price: float = 0.0
+
     max_steps: int = field(default=6, metadata={"least": 1})
+    max_job_steps: int = field(default=40, metadata={"least": 1})
+    max_tokens: int = 0
+    max_cost: float = 0.0
+    max_seconds: int = 600
+    at_limit: Literal["answer", "stop"] = "answer"
+    review: Literal["off", "on"] = "off"
+    trace_days: int = 30
+    handoff: Literal["off", "asked", "repeated", "unsure"] = "repeated"
+    handoff_webhook: str = field(default="", repr=False)
 
     models: Path = field(
         default_factory=lambda: platformdirs.user_cache_path("wellread", appauthor=False) / "models"
@@ -101,6 +118,10 @@ def _convert(name: str, value: object, origin: str) -> Any:
         if not str(value).strip().isdecimal() or int(str(value)) < least:
             raise InvalidInputError(f"{origin} must be a whole number from {least}, not {value!r}")
         return int(str(value))
+    if kind is float:
+        if not re.fullmatch(r"(\d+\.?\d*|\.\d+)(e-\d+)?", str(value).strip()):
+            raise InvalidInputError(f"{origin} must be a number from 0, not {value!r}")
+        return float(str(value))
     if not isinstance(value, str | os.PathLike):
         raise InvalidInputError(f"{origin} must be text")
     if kind is Path:

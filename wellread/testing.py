@@ -1,14 +1,15 @@
-"""A scripted chat model for tests: a real HTTP server on loopback that speaks OpenAI's protocol."""
+"""A scripted chat model for tests: a real HTTP server on loopback that speaks both of OpenAI's protocols."""
 
 import json
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
 Json = dict[str, Any]
+_PIECE = 7
 
 
 @dataclass(frozen=True)
@@ -27,16 +28,30 @@ class Failure:
     message: str = "scripted failure"
 
 
-Step = str | Call | list[Call] | Failure
+@dataclass(frozen=True)
+class Raw:
+    """A reply sent part by part, exactly so: an object as a server-sent event, and text as it is."""
+
+    parts: Iterable[Json | str]
+    content_type: str = "text/event-stream"
+
+
+Step = str | Call | list[Call] | Failure | Raw
 
 
 class ScriptedModel:
-    """Gives the scripted replies in order, then `otherwise(request)`. Keeps each request in `requests`."""
+    """Gives the scripted replies in order, then `otherwise(request)`. Keeps each request in `requests`.
 
-    def __init__(self, *script: Step, otherwise: Callable[[Json], Step] | None = None) -> None:
+    A reply may be a function of the request. `hung_up` is set once a client leaves in mid-reply.
+    """
+
+    def __init__(
+        self, *script: Step | Callable[[Json], Step], otherwise: Callable[[Json], Step] | None = None
+    ) -> None:
         self.script = deque(script)
         self.otherwise = otherwise or (lambda _: Failure(400, "the script has no more replies"))
         self.requests: list[Json] = []
+        self.hung_up = threading.Event()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
@@ -52,9 +67,30 @@ class ScriptedModel:
 
     def reply_to(self, request: Json) -> Step:
         self.requests.append(request)
-        if fault := _fault(request["messages"]):
+        if fault := _fault(messages_of(request)):
             return Failure(400, fault)
-        return self.script.popleft() if self.script else self.otherwise(request)
+        step = self.script.popleft() if self.script else self.otherwise
+        return step(request) if callable(step) else step
+
+
+def messages_of(request: Json) -> list[Json]:
+    """A request's messages in the form of Chat Completions, whichever protocol it used."""
+    messages: list[Json] = list(request.get("messages", ()))
+    for item in request.get("input", ()):
+        if item.get("type") == "function_call_output":
+            messages.append({"role": "tool", "tool_call_id": item["call_id"], "content": item["output"]})
+        elif item.get("type") == "function_call":
+            if messages[-1]["role"] != "assistant":
+                messages.append({"role": "assistant", "content": ""})
+            messages[-1].setdefault("tool_calls", []).append({"id": item["call_id"], "function": item})
+        elif "role" in item:
+            messages.append(dict(item))
+    return messages
+
+
+def prompt_of(request: Json) -> str:
+    """All the text that a request shows the model."""
+    return "\n\n".join(message["content"] for message in messages_of(request))
 
 
 def _fault(messages: list[Json]) -> str:
@@ -86,39 +122,65 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        step = self.server.model.reply_to(request)
-        self.send_response(step.status if isinstance(step, Failure) else 200)
-        self.send_header(
-            "Content-Type", "application/json" if isinstance(step, Failure) else "text/event-stream"
-        )
-        self.end_headers()
+        model = self.server.model
+        step, status = model.reply_to(request), 200
         if isinstance(step, Failure):
-            self.wfile.write(json.dumps({"error": {"message": step.message}}).encode())
-            return
-        for chunk in _chunks(step, request, len(self.server.model.requests)):
-            self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
-        self.wfile.write(b"data: [DONE]\n\n")
+            step, status = (
+                Raw([json.dumps({"error": {"message": step.message}})], "application/json"),
+                step.status,
+            )
+        elif not isinstance(step, Raw):
+            parts = _events if self.path.endswith("/responses") else _chunks
+            step = Raw(parts([step] if isinstance(step, Call) else step, request, len(model.requests)))
+        try:
+            self.send_response(status)
+            self.send_header("Content-Type", step.content_type)
+            self.end_headers()
+            for part in step.parts:
+                self.wfile.write(
+                    (part if isinstance(part, str) else f"data: {json.dumps(part)}\n\n").encode()
+                )
+        except ConnectionError:
+            model.hung_up.set()
 
     def log_message(self, *_: Any) -> None:
         pass
 
 
-def _chunks(step: str | Call | list[Call], request: Json, serial: int) -> Iterator[Json]:
-    deltas: list[Json] = []
-    if isinstance(step, str):
-        deltas = [{"content": step[at : at + 7]} for at in range(0, len(step), 7)]
-    else:
-        for index, call in enumerate([step] if isinstance(step, Call) else step):
-            text = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
-            opening = {"id": f"call_{serial}_{index}", "function": {"name": call.name, "arguments": text[:5]}}
-            rest = {"function": {"arguments": text[5:]}}
-            deltas += [{"tool_calls": [{"index": index, **part}]} for part in (opening, rest)]
+def _pieces(step: str | list[Call]) -> list[str]:
+    return [step[at : at + _PIECE] for at in range(0, len(step), _PIECE)] if isinstance(step, str) else []
+
+
+def _calls(step: str | list[Call], serial: int) -> Iterator[tuple[str, str, str]]:
+    for index, call in enumerate([] if isinstance(step, str) else step):
+        text = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
+        yield f"call_{serial}_{index}", call.name, text
+
+
+def _chunks(step: str | list[Call], request: Json, serial: int) -> Iterator[Json | str]:
+    deltas: list[Json] = [{"content": piece} for piece in _pieces(step)]
+    for index, (own, name, text) in enumerate(_calls(step, serial)):
+        opening = {"id": own, "function": {"name": name, "arguments": text[:5]}}
+        rest = {"function": {"arguments": text[5:]}}
+        deltas += [{"tool_calls": [{"index": index, **part}]} for part in (opening, rest)]
     for delta in deltas:
         yield {"choices": [{"index": 0, "delta": delta}]}
-    yield {
-        "choices": [
-            {"index": 0, "delta": {}, "finish_reason": "stop" if isinstance(step, str) else "tool_calls"}
-        ]
-    }
+    reason = "stop" if isinstance(step, str) else "tool_calls"
+    yield {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}
     usage = {"prompt_tokens": len(json.dumps(request["messages"])) // 4, "completion_tokens": len(deltas)}
     yield {"choices": [], "usage": usage}
+    yield "data: [DONE]\n\n"
+
+
+def _events(step: str | list[Call], request: Json, serial: int) -> Iterator[Json | str]:
+    for piece in _pieces(step):
+        yield {"type": "response.output_text.delta", "delta": piece}
+    output: list[Json] = [
+        {"type": "function_call", "call_id": own, "name": name, "arguments": text}
+        for own, name, text in _calls(step, serial)
+    ] or [{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}]
+    usage = {"input_tokens": len(json.dumps(request["input"])) // 4, "output_tokens": len(_pieces(step)) + 1}
+    yield {
+        "type": "response.completed",
+        "response": {"status": "completed", "output": output, "usage": usage},
+    }

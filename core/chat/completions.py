@@ -1,0 +1,112 @@
+"""The Chat Completions protocol."""
+
+from typing import Any
+
+from wellread.core.chat.arrival import Arrival, arguments_text, is_whole
+from wellread.core.chat.dialect import Dialect
+from wellread.core.chat.messages import ChatMessage, Json, Request, ToolCall
+
+PATH = "/chat/completions"
+
+
+def body(request: Request, dialect: Dialect) -> Json:
+    wire: Json = {"messages": [_message(message) for message in request.messages]}
+    if request.tools:
+        wire["tools"] = [
+            {
+                "type": "function",
+                "function": {"name": t.name, "description": t.description, "parameters": t.parameters},
+            }
+            for t in request.tools
+        ]
+    if request.most_tokens and dialect.limit:
+        wire[dialect.limit] = request.most_tokens
+    if dialect.streams and dialect.stream_usage:
+        wire["stream_options"] = {"include_usage": True}
+    if request.schema is not None and dialect.json:
+        wire["response_format"] = {"type": dialect.json}
+        if dialect.json == "json_schema":
+            wire["response_format"]["json_schema"] = {"name": "answer", "schema": request.schema}
+    return wire
+
+
+def _message(message: ChatMessage) -> Json:
+    wire: Json = {"role": message.role, "content": message.content}
+    wire |= {key: value for key, value in message.extra.items() if key != "items"}
+    if message.calls:
+        wire["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                # Servers that render a template parse this, and reject the whole request if they cannot.
+                "function": {
+                    "name": call.name,
+                    "arguments": call.arguments if is_whole(call.arguments) else "{}",
+                },
+                **call.extra,
+            }
+            for call in message.calls
+        ]
+    if message.call_id:
+        wire["tool_call_id"] = message.call_id
+    return wire
+
+
+class Reader:
+    """Takes the chunks of a stream, or one whole reply."""
+
+    def __init__(self) -> None:
+        self.arrival = Arrival()
+        self._by_index: dict[Any, int] = {}
+
+    def read(self, chunk: Json) -> None:
+        arrival = self.arrival
+        if usage := chunk.get("usage"):
+            arrival.input_tokens = int(usage.get("prompt_tokens") or 0)
+            arrival.output_tokens = int(usage.get("completion_tokens") or 0)
+        for choice in (chunk.get("choices") or ())[:1]:
+            delta = choice.get("delta") or choice.get("message") or {}
+            content = delta.get("content") or delta.get("refusal") or ""
+            if isinstance(content, list):
+                content = "".join(part.get("text", "") for part in content if part.get("type") == "text")
+            arrival.text += content
+            if thought := delta.get("reasoning_content"):
+                arrival.extra["reasoning_content"] = arrival.extra.get("reasoning_content", "") + thought
+            arrival.extra |= _signature(delta)
+            for part in delta.get("tool_calls") or ():
+                self._add(part)
+            if legacy := delta.get("function_call"):
+                self._add({"function": legacy})
+            arrival.finished |= bool(choice.get("finish_reason") or "message" in choice)
+            arrival.cut |= choice.get("finish_reason") in ("length", "content_filter")
+
+    def _add(self, part: Json) -> None:
+        """`index` and `id` may each be missing, empty, or the same for every call."""
+        calls, function = self.arrival.calls, part.get("function") or {}
+        own, name = part.get("id") or "", function.get("name") or ""
+        arguments, index = arguments_text(function.get("arguments")), part.get("index")
+        at = self._by_index.get(index)
+        if own and index is None:
+            at = next((n for n in reversed(range(len(calls))) if calls[n].id == own), at)
+        if at is None or _starts_another(calls[at], own, name, arguments):
+            at = len(calls)
+            calls.append(ToolCall("", "", ""))
+        self._by_index[index] = at
+        call = calls[at]
+        whole_name = call.name if name == call.name else call.name + name
+        calls[at] = ToolCall(
+            call.id or own, whole_name, call.arguments + arguments, {**call.extra, **_signature(part)}
+        )
+
+
+def _starts_another(call: ToolCall, own: str, name: str, arguments: str) -> bool:
+    if not (name and call.name):
+        return False
+    if own and call.id and own != call.id:
+        return True
+    return is_whole(call.arguments) and (bool(arguments) or name != call.name or not own)
+
+
+def _signature(part: Json) -> Json:
+    """Gemini signs its reasoning, and refuses a later request that lacks the signature."""
+    return {"extra_content": part["extra_content"]} if part.get("extra_content") else {}
