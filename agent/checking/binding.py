@@ -6,74 +6,154 @@ from dataclasses import dataclass
 from wellread.agent.checking.evidence import Evidence, Statement
 from wellread.agent.checking.figures import Figure, agrees, comparable
 from wellread.agent.checking.wording import Wording, mass, weight
+from wellread.core.terms import terms
 
 # Tuned on the followups set. Fit is roughly the number of shared words that stand next to both figures.
-_RIVAL_MARGIN = 0.35
-_RIVAL_RATIO = 1.15
-_LOOSE_RIVAL_MARGIN = 1.6
 _SENTENCE_SHARE = 0.1
+_SAME_NEIGHBOUR = 0.5
+_SAME_UNIT = 0.6
 _LEAST_FIT = 0.05
+# By how much a rival must fit better: in the same table, of the same kind, and of another kind.
+_CELL_MARGIN = 0.1
+_MARGIN = 0.35
+_WIDE_MARGIN = 1.2
+_RATIO = 1.12
+# The weight of words, near the claimed figure, that tell one statement from another.
+_TELLING = 0.3
 
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """Where the evidence has a figure, and how well its surroundings fit the claimed one's."""
+    """Where the evidence has a figure, and how well its surroundings fit the claimed one's.
+
+    A place that does not agree is a rival. It is `alike` if it is the same kind of thing.
+    """
 
     evidence: Evidence
     statement: Statement
     figure: Figure
     fit: float
     agrees: bool
+    alike: bool
+    # How near the claimed figure stands to each word that the statement shares with the claim.
+    words: Mapping[str, float]
+
+    @property
+    def clause_words(self) -> Mapping[str, float]:
+        clause = set(terms(self.statement.wording.clause(self.figure.start, self.figure.end)))
+        return {term: nearness for term, nearness in self.words.items() if term in clause}
+
+    @property
+    def key(self) -> tuple[int, int]:
+        return id(self.statement), self.figure.start
 
 
 def places(claim: Wording, figure: Figure, evidence: Sequence[Evidence]) -> list[Place]:
     """Every figure that bears this one out or could stand in its place, the best fitting first."""
-    near = claim.around(figure)
-    own = set(figure.terms)
+    near, beside = claim.around(figure), claim.beside(figure)
+    words = claim.terms.difference(figure.terms)
     found = []
     for source in evidence:
         for statement in source.statements:
+            shared = words & statement.terms if statement.wording.figures else frozenset()
             for other in statement.wording.figures:
-                same = agrees(figure, other, source.years)
-                if same or (comparable(figure, other) and not other.loose):
-                    shared = (claim.terms & statement.terms) - own - set(other.terms)
-                    fit = _fit(near, statement.around(other), shared) + _SENTENCE_SHARE * mass(shared)
-                    found.append(Place(source, statement, other, fit, same))
+                same, alike = agrees(figure, other, source.years), comparable(figure, other)
+                if not same and (other.loose or not (alike or shared)):
+                    continue
+                common = shared.difference(other.terms)
+                fit = _fit(near, statement.around(other), common)
+                fit += _SAME_UNIT * bool(figure.unit and alike)
+                if not statement.cells:
+                    fit += _SAME_NEIGHBOUR * mass(beside & statement.wording.beside(other))
+                found.append(
+                    Place(
+                        source,
+                        statement,
+                        other,
+                        fit,
+                        same,
+                        alike,
+                        {term: near.get(term, 0) for term in common},
+                    )
+                )
     return sorted(found, key=lambda place: -place.fit)
 
 
-def _fit(ours: Mapping[str, float], theirs: Mapping[str, float], shared: frozenset[str]) -> float:
-    return sum(weight(term) * (ours.get(term, 0) * theirs.get(term, 0)) ** 0.5 for term in shared)
-
-
-def bind(claim: Wording, figure: Figure, found: Sequence[Place], markers: frozenset[int]) -> Place | None:
-    """The place that gives the figure, unless the claim's words belong to a different figure."""
-    agreeing = [place for place in found if place.agrees and _is_related(figure, place)]
-    standing = [place for place in agreeing if not any(_beats(claim, rival, place) for rival in found)]
-    if not standing:
-        return None
-    cited = [p for p in standing if p.evidence.n in markers and p.fit >= standing[0].fit / 2]
-    return (cited or standing)[0]
+def bind(found: Mapping[Figure, Sequence[Place]], markers: frozenset[int]) -> dict[Figure, Place]:
+    """The place that gives each of a claim's figures, unless the words around it belong to another."""
+    # A rival that the claim also states, and in words that fit it better, is accounted for.
+    stated: dict[tuple[int, int], float] = {}
+    for place in (place for options in found.values() for place in options if place.agrees):
+        stated[place.key] = max(stated.get(place.key, 0), place.fit)
+    bound: dict[Figure, Place] = {}
+    for figure, options in found.items():
+        rivals = [p for p in options if not p.agrees and p.fit > stated.get(p.key, -1)]
+        unused = [p for p in options if not p.agrees and p.alike and p.key not in stated]
+        standing = [
+            place
+            for place in options
+            if place.agrees
+            and _is_related(figure, place)
+            and not any(_beats(rival, place) for rival in rivals)
+        ]
+        standing = [p for p in standing if not any(_says_more(rival, p) for rival in unused)]
+        # In "4-4%" for "4-5%", one figure is used twice while its neighbour goes unused.
+        taken = {place.key for other, place in bound.items() if not other.loose}
+        passed_over = {id(rival.statement) for rival in unused}
+        standing = [p for p in standing if p.key not in taken or id(p.statement) not in passed_over]
+        if standing:
+            cited = [p for p in standing if p.evidence.n in markers and p.fit >= standing[0].fit / 2]
+            bound[figure] = (cited or standing)[0]
+    return bound
 
 
 def contradicted(found: Sequence[Place]) -> bool:
-    """Whether the words around a figure are plainly those of another."""
+    """Whether the words around a figure are plainly those of another of its kind."""
     own = max((place.fit for place in found if place.agrees), default=0)
-    return any(place.fit > own + _LOOSE_RIVAL_MARGIN for place in found)
+    return any(place.alike and place.fit > own + 2 * _WIDE_MARGIN for place in found)
+
+
+def _fit(ours: Mapping[str, float], theirs: Mapping[str, float], shared: frozenset[str]) -> float:
+    return sum(
+        weight(term) * (_SENTENCE_SHARE + (ours.get(term, 0) * theirs.get(term, 0)) ** 0.5) for term in shared
+    )
 
 
 def _is_related(figure: Figure, place: Place) -> bool:
     """Small bare numbers turn up everywhere, so they need some word in common."""
-    distinctive = figure.kind != "number" or figure.value > 20 or (figure.unit and place.figure.unit)
-    return bool(distinctive) or place.evidence.kind == "tool" or place.fit >= _LEAST_FIT
+    distinctive = figure.kind != "number" or abs(figure.value) > 20
+    return distinctive or place.evidence.kind == "tool" or place.fit >= _LEAST_FIT
 
 
-def _beats(claim: Wording, rival: Place, place: Place) -> bool:
-    if rival.agrees or rival.fit <= place.fit:
-        return False
+def _beats(rival: Place, place: Place) -> bool:
     # A tool's result is worked out from the documents' figures, so it is described in their words.
-    if place.evidence.kind == "tool" and rival.evidence is not place.evidence:
+    if place.evidence.kind == "tool" and (rival.evidence is not place.evidence or not place.statement.cells):
+        return (
+            rival.evidence is place.evidence
+            and rival.statement is not place.statement
+            and _outfits(rival, place)
+        )
+    if place.statement.cells and rival.statement.cells and rival.alike:
+        return rival.fit > place.fit + _CELL_MARGIN
+    return _outfits(rival, place)
+
+
+def _outfits(rival: Place, place: Place) -> bool:
+    margin = _MARGIN if rival.alike or not place.alike else _WIDE_MARGIN
+    if rival.fit <= max(place.fit + margin, place.fit * _RATIO):
         return False
-    if place.statement.cells and rival.evidence is place.evidence:
-        return rival.fit > place.fit + _RIVAL_MARGIN / 3
-    return rival.fit > max(place.fit + _RIVAL_MARGIN, place.fit * _RIVAL_RATIO)
+    # Word order alone does not outweigh a word that only the figure's own statement has.
+    return _lacked(place.words, rival.words) < max(_TELLING, _lacked(rival.words, place.words))
+
+
+def _says_more(rival: Place, place: Place) -> bool:
+    """Whether the rival has all of the place's words and a telling one more, as "part-time" has "time"."""
+    if place.evidence is not rival.evidence or place.statement.cells or not place.figure.unit:
+        return False
+    together = rival.statement is place.statement
+    ours, theirs = (place.clause_words, rival.clause_words) if together else (place.words, rival.words)
+    return mass(ours.keys() - theirs.keys()) < 1 <= mass(ours) and _lacked(theirs, ours) >= _TELLING
+
+
+def _lacked(words: Mapping[str, float], other: Mapping[str, float]) -> float:
+    return sum(weight(term) * nearness for term, nearness in words.items() if term not in other)

@@ -59,7 +59,16 @@ class _Check:
 
     def run(self) -> Checked:
         claim, wording = self.claim, self.claim.wording
-        missing = [figure.text for figure in wording.figures if not self._has_figure(figure)]
+        found = {figure: places(wording, figure, self.sources) for figure in wording.figures}
+        bound = bind(found, claim.markers)
+        # A cell is bound under its column, so the year or label that heads it needs no quote of its own.
+        tables = [place.evidence for place in bound.values() if place.statement.cells]
+        missing = [
+            figure.text
+            for figure, options in found.items()
+            if not any(p.agrees and p.statement.heads_table and p.evidence in tables for p in options)
+            and not self._has_figure(figure, options, bound.get(figure))
+        ]
         by_figure = bool(self.chosen)
         said = self.own if own_words.is_about_user(wording, len(wording.text)) else []
         self.chosen = prose.cover(claim, [*self.sources, *said], self.chosen)
@@ -72,12 +81,11 @@ class _Check:
             return Checked("unverified", claim.text)
         return Checked("supported", claim.text, tuple(_quotes(self.chosen)))
 
-    def _has_figure(self, figure: Figure) -> bool:
+    def _has_figure(self, figure: Figure, found: Sequence[Place], place: Place | None) -> bool:
         wording = self.claim.wording
-        found = places(wording, figure, self.sources)
         if figure.loose:
-            return figure.text.lower() not in ("one", "first", "second") or not contradicted(found)
-        if place := bind(wording, figure, found, self.claim.markers):
+            return not self._miscounts(figure, found)
+        if place:
             if self._is_foreign(place.evidence) and not (place := self._bind_translation(found, place)):
                 return False
             self.chosen[place.statement] = place.evidence
@@ -89,14 +97,21 @@ class _Check:
         for place in places(wording, figure, [*self.own, self.question]):
             if not place.agrees:
                 continue
-            if own_words.is_denied(wording, figure.start):
+            if own_words.is_denied(wording, figure.start, figure.end):
                 return True
             if own_words.DECLINES.search(wording.clause(figure.start, figure.start)):
                 return True
-            if own_words.user_gives(wording, figure.start, place, found, self.question):
+            if own_words.user_gives(wording, figure.start, place, found):
                 self.chosen[place.statement] = place.evidence
                 return True
         return False
+
+    def _miscounts(self, figure: Figure, found: Sequence[Place]) -> bool:
+        """Whether "one form" or 一次 stands where the evidence counts the same thing otherwise."""
+        wording = self.claim.wording
+        counted = {word for word in wording.beside(figure) if word.endswith(">") and word != "of>"}
+        same = [place for place in found if counted & place.statement.wording.beside(place.figure)]
+        return figure.text.lower() in ("one", "first", "second", "一") and contradicted(same)
 
     def _missing_words(self) -> Iterator[str]:
         wording, everything = self.claim.wording, [*self.sources, *self.own, self.question]
@@ -111,12 +126,15 @@ class _Check:
                 elif not (self._may_repeat_user(start) and names.holds_quotation(everything, quotation)):
                     yield quotation
         for name in names.names_in(wording):
-            if names.holds_name(self.sources, name.text) or self._may_be_translated(name.text):
+            if self._may_be_translated(name.text):
                 continue
-            replaces = names.fills_slot(wording, name, [said.wording for said in self.chosen])
-            if names.holds_name([*self.own, self.question], name.text):
+            replaces = names.fills_slot(wording, name, self.chosen)
+            if any(names.holds_name(self.sources, form) for form in name.forms):
+                if replaces and names.is_borrowed(wording, name, self.sources):
+                    yield name.text
+            elif names.holds_name([*self.own, self.question], name.text):
                 # A question names its subject, which a passage may call "it". It cannot supply the answer.
-                if replaces and not own_words.is_denied(wording, name.start):
+                if replaces and not own_words.is_denied(wording, name.start, name.start + len(name.text)):
                     yield name.text
             elif replaces or not name.opening:
                 yield name.text
@@ -136,7 +154,9 @@ class _Check:
 
     def _bind_translation(self, found: Sequence[Place], place: Place) -> Place | None:
         """With no words in common, only a model can say which of a passage's like figures is meant."""
-        rivals = [other for other in found if other.evidence is place.evidence][:_MOST_RANKED]
+        rivals = [
+            other for other in found if other.evidence is place.evidence and (other.alike or other.agrees)
+        ][:_MOST_RANKED]
         if all(other.agrees or other.statement is place.statement for other in rivals):
             return place
         if self.rank is None:

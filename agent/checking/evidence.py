@@ -31,6 +31,7 @@ class Statement:
 
     start: int
     wording: Wording
+    heads_table: bool = False
     header: str = ""
     columns: frozenset[str] = frozenset()
     cells: Mapping[int, Mapping[str, float]] = field(default_factory=dict)
@@ -124,7 +125,7 @@ def _statements(evidence: Evidence) -> Iterator[Statement]:
         elif CELL_SEPARATOR in line[0]:
             header = [_read(cell) for cell in line[0].split(CELL_SEPARATOR)]
             scale = max(scale, caption_scale(header[0].text))
-            yield Statement(line.start(), _read(line[0]))
+            yield Statement(line.start(), _read(line[0]), heads_table=True)
         elif hit and hit.kind == "table" and line.start() >= body_start:
             yield _row(line.start(), line[0], [], scale)
         else:
@@ -155,7 +156,7 @@ def _row(start: int, text: str, header: list[Wording], scale: float) -> Statemen
         at += len(cell.text) + len(CELL_SEPARATOR)
     names = CELL_SEPARATOR.join(name.text for name in header)
     columns = frozenset[str]().union(*(name.terms for name in header))
-    return Statement(start, Wording(text, tuple(figures)), names, columns, around)
+    return Statement(start, Wording(text, tuple(figures)), False, names, columns, around)
 
 
 def _under(figure: Figure, column: str, label: str, scale: float) -> Figure:

@@ -85,17 +85,17 @@ def _same_number(claimed: Figure, found: Figure) -> bool:
     ours, theirs, value = claimed.unit, found.unit, found.value
     if claimed.year and theirs is None and found.year:
         return claimed.value == value
-    if (claimed.value < 0) != (value < 0):
-        if not (claimed.falling or found.falling):
-            return False
-        value = -value
     if ours and theirs and ours != theirs:
         if ours.dimension != theirs.dimension:
             return False
         value = (value * theirs.size + theirs.zero - ours.zero) / ours.size
-    elif ours == PERCENT and theirs is None and abs(value) < 1 and _rounds_to(claimed, value * 100):
+    if (claimed.value < 0) != (value < 0):
+        if not (claimed.falling or found.falling):
+            return False
+        value = -value
+    if ours == PERCENT and theirs is None and abs(value) < 1 and _rounds_to(claimed, value * 100):
         return True
-    elif ours is None and theirs == PERCENT and abs(claimed.value) < 1 and _rounds_to(claimed, value / 100):
+    if ours is None and theirs == PERCENT and abs(claimed.value) < 1 and _rounds_to(claimed, value / 100):
         return True
     if found.caption == 1:
         return _rounds_to(claimed, value)

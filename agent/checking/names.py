@@ -1,11 +1,12 @@
 """Names, quotations and addresses, which the evidence must hold as they are written."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from wellread.agent.checking.dates import MONTHS, WEEKDAYS
-from wellread.agent.checking.evidence import Evidence
+from wellread.agent.checking.evidence import Evidence, Statement
+from wellread.agent.checking.numerals import CARDINALS, ORDINALS
 from wellread.agent.checking.wording import Wording, mass
 from wellread.core.language import HAN, is_chinese
 from wellread.core.terms import STOP_TERMS, simplified, terms
@@ -19,14 +20,21 @@ _QUOTED = re.compile(
     r"(?<![\w\"])\"([^\"\n]{2,400})\"|“([^“”]{2,400})”|「([^「」]{2,400})」|《([^《》]{1,80})》"
 )
 _ELLIPSIS = re.compile(r"\.{3}|…+|\[[^\]]{0,40}\]")
-_NOT_NAMES = STOP_TERMS | frozenset(
-    terms(" ".join([*MONTHS, *WEEKDAYS, "mr mrs ms dr am pm ok yes id faq pdf url usd eur gbp rmb cny"]))
-)
+# Capitalised words that name a kind of thing, and so do not tell one name from another.
+_GENERIC = """mr mrs ms dr am pm ok yes id faq pdf url usd eur gbp rmb cny inc ltd co corp company corporation
+    department ministry bureau office agency authority administration committee council board team group club
+    center centre city county state street road form publication section chapter article part appendix table
+    figure page step note guide handbook policy program programme service services system internet"""
+_DEFINED = re.compile(r"(?: [a-zA-Z]{1,20}){0,4} \(([A-Z]{2,8})s?\)")
+_NOT_NAMES = STOP_TERMS | frozenset(terms(" ".join([*MONTHS, *WEEKDAYS, *CARDINALS, *ORDINALS, _GENERIC])))
 # The share of a claim's other words that make it the same sentence. Tuned on the followups set.
 _SAME_SENTENCE = 0.75
+_PRONOUN = re.compile(r"\b(?:he|she|it|they|his|her|its|their|we|our)\b|[他她它其该]", re.IGNORECASE)
 _LINKING = frozenset(["of", "and", "the", "for"])
 _ACTS = re.compile(r"['’]s\b| (?:is|was|has|had|will|[a-z]{2,20}ed)\b")
-_COMMON_ENDING = re.compile(r"(?:s|ly|ing|ed|ion|ment|ity|ance|ence|one|body|thing|ever|ther|age|ure)\Z")
+_COMMON_ENDING = re.compile(
+    r"(?:[^aiou]s|ly|ing|ed|ion|ment|ity|ance|ence|one|body|thing|ever|ther|age|ure)\Z"
+)
 
 # Surnames that are seldom ordinary words, and the endings of places and organisations.
 _SURNAMES = (
@@ -42,11 +50,19 @@ _FUNCTION_CHARACTERS = frozenset("的了在是和与或到从去该这那个每�
 
 @dataclass(frozen=True, slots=True)
 class Name:
-    """An `opening` word may be capitalised only because it starts the sentence."""
+    """An `opening` word may be capitalised only because it starts the sentence.
+
+    `alias` is the other half of a definition such as "key-wrapping key (KWK)".
+    """
 
     text: str
     start: int
     opening: bool = False
+    alias: str = ""
+
+    @property
+    def forms(self) -> tuple[str, ...]:
+        return (self.text, self.alias) if self.alias else (self.text,)
 
 
 def names_in(wording: Wording) -> Iterator[Name]:
@@ -55,9 +71,9 @@ def names_in(wording: Wording) -> Iterator[Name]:
     # A heading or a label is capitalised throughout, so its capitals say nothing.
     titled = not is_chinese(text) and all(word[0].isupper() for word in words) and not text.endswith(".")
     label = _LABEL.match(text)
-    start = label.end() if label and not re.search(r"\b[a-z]{4}", label[0]) else 0
+    start = label.end() if label and not re.search(r"\b(?!and|for|of|to|in|or|a\b)[a-z]", label[0]) else 0
     for run in () if titled and len(words) > 3 else _RUN.finditer(text, start):
-        if any(figure.start <= run.start() < figure.end for figure in wording.figures):
+        if any(figure.start <= run.start() and run.end() <= figure.end for figure in wording.figures):
             continue
         first, _, rest = run[0].partition(" ")
         if (
@@ -66,15 +82,25 @@ def names_in(wording: Wording) -> Iterator[Name]:
             and not is_chinese(text)
         ):
             if rest:
-                yield Name(rest, run.end() - len(rest))
+                yield Name(rest, run.end() - len(rest), alias=_alias(text, run))
             if not _COMMON_ENDING.search(first) and _ACTS.match(text, run.end()):
                 yield Name(first, run.start(), opening=True)
         else:
-            yield Name(run[0], run.start())
+            yield Name(run[0], run.start(), alias=_alias(text, run))
     for match in () if text.isascii() else _CHINESE_NAME.finditer(simplified(text)):
         name = match["person"] or match["place"] or match["known"]
         if _FUNCTION_CHARACTERS.isdisjoint(name):
             yield Name(name, match.start())
+
+
+def _alias(text: str, run: re.Match[str]) -> str:
+    if (defined := _DEFINED.match(text, run.end())) and defined[1][0] == run[0][0]:
+        return defined[1]
+    if run[0].isupper() and text[run.start() - 1 : run.start()] == "(":
+        words = re.findall(r"[a-zA-Z]+", text[: run.start()])[-len(run[0]) :]
+        if "".join(word[0] for word in words).upper() == run[0]:
+            return " ".join(words)
+    return ""
 
 
 def name_terms(name: str) -> frozenset[str]:
@@ -90,11 +116,9 @@ def holds_name(evidence: Sequence[Evidence], name: str) -> bool:
     if letters.isupper() and " " not in letters and any(letters in source.initials for source in evidence):
         return True
     initials = "".join(word[0] for word in name.split() if word not in _LINKING)
-    if len(initials) > 1 and any(initials in source.abbreviations for source in evidence):
+    if len(initials) > 1 and name.istitle() and any(initials in source.abbreviations for source in evidence):
         return True
     if any(wanted <= source.terms for source in evidence):
-        return True
-    if len(wanted) == 2 and all(any(term in source.terms for source in evidence) for term in wanted):
         return True
     squeezed = name.replace(" ", "").casefold()
     return all(
@@ -116,16 +140,30 @@ def _has_form(term: str, source: Evidence) -> bool:
     return len(root) > 2 and any(root + ending in source.terms for ending in endings)
 
 
-def fills_slot(claim: Wording, name: Name, statements: Sequence[Wording]) -> bool:
+def fills_slot(claim: Wording, name: Name, statements: Iterable[Statement]) -> bool:
     """Whether the claim is one of the statements with this name in place of another."""
-    rest = claim.terms - name_terms(name.text)
-    return any(
-        mass(rest & statement.terms) >= _SAME_SENTENCE * mass(rest) > 0
-        and any(
-            name_terms(other.text) and name_terms(other.text).isdisjoint(rest)
-            for other in names_in(statement)
-        )
-        for statement in statements
+    own = name_terms(name.text)
+    rest = claim.terms - own
+    for said in statements:
+        same = mass(rest & said.terms) >= _SAME_SENTENCE * mass(rest) > 0
+        if same and not own <= said.terms and not _PRONOUN.search(said.text):
+            others = (name_terms(other.text) for other in names_in(said.wording))
+            if any(other and other.isdisjoint(rest) for other in others):
+                return True
+    return False
+
+
+def is_borrowed(claim: Wording, name: Name, evidence: Sequence[Evidence]) -> bool:
+    """Whether the evidence has a person's name only where it speaks of something else."""
+    own = name_terms(name.text)
+    rest = claim.terms - own
+    if len(own) != 2 or mass(rest) < 2 or any(own & source.frame.terms for source in evidence):
+        return False
+    # A passage often opens with its subject and does not name it again.
+    return not any(
+        own <= said.terms and (not at or mass(rest & said.terms) >= 1)
+        for source in evidence
+        for at, said in enumerate(source.statements)
     )
 
 

@@ -46,6 +46,7 @@ _UNIT = re.compile(
     rf"(?P<name>{UNIT}|(?<=个半)月)(?P<and_half>半| and a half)?",
     re.IGNORECASE,
 )
+_TENTHS = re.compile("成(?![员本立为功果绩不])")
 _MEASURE = re.compile("[多余]?[个位名人次件项条种类份张本家所座辆台层楼级期届章节款倍枚只部间套场门号岁届世]")
 _BEFORE = re.compile(
     r"(?:(?P<about>about|around|approximately|approx\.|roughly|some|close to|~|≈|约为?|大概|大致)"
@@ -142,7 +143,7 @@ def _figure(match: re.Match[str]) -> Figure:
             unit, end = written, named.end()
             if named["half"] or named["and_half"]:
                 value, step = value + 0.5, 0.1
-    elif text[end : end + 1] == "成" and value < 10 and text[end + 1 : end + 2] not in "员本立为功果绩":
+    elif value < 10 and _TENTHS.match(text, end):
         value, step, unit, end = value * 10, step * 10, PERCENT, end + 1
     after = _AFTER.match(text, end)
     leans: list[Lean] = ["about", "over", "under"]

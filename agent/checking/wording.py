@@ -13,6 +13,8 @@ _CLAUSE_GAP = 3.0
 _HALF_WEIGHT_AT = 4.0
 _CHINESE_TERM_WIDTH = 0.3
 
+_WORD_BEFORE = re.compile(r"([a-zA-Z]+|[^\W\d])[ $€£¥(-]{0,4}\Z")
+_WORD_AFTER = re.compile(r"[ -]{0,3}([a-zA-Z]+|[^\W\d])")
 CLAUSE_END = re.compile(r"[,;，；。：]|\b(?:while|whereas|but)\b|而|但")
 NEGATION = re.compile(r"\b(?:not|no|never|cannot|neither|nor|without|none)\b|n['’]t\b|[不没未无]|禁止", re.I)
 
@@ -46,6 +48,13 @@ class Wording:
                     near[term] = max(near.get(term, 0), nearness)
             self._around[figure.start] = near
         return self._around[figure.start]
+
+    def beside(self, figure: Figure) -> frozenset[str]:
+        """The word or character on each side of the figure, small words included, marked with its side."""
+        before = _WORD_BEFORE.search(self.text, max(0, figure.start - 16), figure.start)
+        after = _WORD_AFTER.match(self.text, figure.end)
+        sides = ((before, "<"), (after, ">"))
+        return frozenset(match[1].lower() + side for match, side in sides if match)
 
     def clause(self, start: int, end: int) -> str:
         """The clause that holds this part of the text."""
