@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from wellread.agent.replies import Citation, Reply
     from wellread.agent.tools import Tool, ToolContext, ToolResult, tool
     from wellread.api.assistant import Assistant
+    from wellread.api.clients.llama_index import WellreadRetriever, llama_index_tools
     from wellread.core.errors import WellreadError
     from wellread.core.settings import Settings
     from wellread.search.hits import Filter, Hit
@@ -22,6 +23,8 @@ __all__ = [
     "ToolContext",
     "ToolResult",
     "WellreadError",
+    "WellreadRetriever",
+    "llama_index_tools",
     "tool",
 ]
 
@@ -37,6 +40,8 @@ _MODULES = {
     "ToolContext": "agent.tools",
     "ToolResult": "agent.tools",
     "WellreadError": "core.errors",
+    "WellreadRetriever": "api.clients.llama_index",
+    "llama_index_tools": "api.clients.llama_index",
     "tool": "agent.tools",
 }
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from wellread.api.cli import ask, documents, ingest, keys, memory, search, serve, upkeep
+from wellread.api.cli import ask, documents, ingest, init, keys, mcp, memory, search, serve, upkeep
 from wellread.api.cli.output import show_error
 from wellread.core.errors import InvalidInputError, WellreadError
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (ingest, search, ask, serve, documents, memory, keys, upkeep):
+for module in (init, ingest, search, ask, serve, documents, memory, keys, mcp, upkeep):
     app.add_typer(module.app)
 
 

@@ -19,10 +19,11 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
     home: Home = None,
 ) -> None:
-    """Serve the HTTP API."""
+    """Serve the web page, the HTTP API and MCP."""
     import uvicorn
 
     from wellread.api.http.app import create_app
+    from wellread.api.keys import LINK_MINUTES
     from wellread.api.owner_key import KEY_FILE
 
     try:
@@ -37,7 +38,8 @@ def serve(
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     url = f"http://{shown}:{listener.getsockname()[1]}"
     with listener, open_assistant(home) as assistant:
-        server = uvicorn.Server(uvicorn.Config(create_app(assistant), log_level="warning", access_log=False))
+        api = create_app(assistant)
+        server = uvicorn.Server(uvicorn.Config(api, log_level="warning", access_log=False))
         settings = assistant.settings
         # The key itself stays out of the terminal and of logs.
         key = (
@@ -45,7 +47,9 @@ def serve(
             if settings.api_key
             else f"$(cat {shlex.quote(str(settings.home / KEY_FILE))})"
         )
-        say(f"Serving on {url}, described at {url}/docs. Try:\n", err=True)
+        say(f"Serving on {url}\n\nThis link signs you in, once, within {LINK_MINUTES} minutes:\n", err=True)
+        say(f"{url}/#sign-in={api.state.sign_ins.link()}\n", bold=True, err=True)
+        say(f"The API is described at {url}/docs. Try:\n", err=True)
         body = """-H 'Content-Type: application/json' -d '{"question": "How much annual leave do I get?"}'"""
         say(f'curl {url}/v1/ask -H "Authorization: Bearer {key}" {body}\n', err=True)
         server.run([listener])

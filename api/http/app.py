@@ -8,14 +8,17 @@ from importlib.metadata import version
 
 from anyio import to_thread
 from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
 from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Route
 
 from wellread.api.admission import Admission
 from wellread.api.assistant import Assistant
-from wellread.api.http import answers, documents, keys, memory
+from wellread.api.http import answers, completions, documents, keys, memory, page, sources
 from wellread.api.http.gate import Gate, allowed_origins
 from wellread.api.http.idempotency import Idempotency
-from wellread.api.http.responses import handle_errors
+from wellread.api.http.mcp import McpEndpoint
+from wellread.api.http.responses import ERROR_RESPONSES, handle_errors
 from wellread.api.jobs import Jobs
 from wellread.api.keys import SignIns
 from wellread.api.owner_key import owner_key
@@ -34,9 +37,18 @@ def create_app(assistant: Assistant) -> FastAPI:
         app.state.jobs = Jobs(assistant.catalog)
         threading.Thread(target=_warm, args=(assistant,), daemon=True).start()
         yield
+        await mcp.close()
         await to_thread.run_sync(app.state.jobs.close)
 
-    app = FastAPI(title="Wellread", version=version("wellread"), lifespan=lifespan, redoc_url=None)
+    app = FastAPIOffline(
+        title="Wellread",
+        version=version("wellread"),
+        lifespan=lifespan,
+        redoc_url=None,
+        static_url="/docs/files",
+        swagger_ui_parameters={"validatorUrl": None},
+        responses=ERROR_RESPONSES,
+    )
     app.state.assistant = assistant
     app.state.owner_key = key = owner_key(assistant.settings, assistant.catalog)
     app.state.sign_ins = SignIns(assistant.catalog, key)
@@ -53,8 +65,11 @@ def create_app(assistant: Assistant) -> FastAPI:
             expose_headers=["Retry-After", "Idempotent-Replayed"],
         )
     handle_errors(app)
-    for module in (answers, documents, keys, memory):
+    for module in (answers, completions, documents, sources, keys, memory):
         app.include_router(module.router, prefix="/v1")
+    app.include_router(page.router)
+    mcp = McpEndpoint(app.state.admission)
+    app.router.routes.append(Route("/mcp", mcp))
 
     @app.get("/healthz", tags=["service"])
     async def healthz() -> dict[str, str]:

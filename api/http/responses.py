@@ -1,6 +1,8 @@
 """One way to send a result, and one shape for every error."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -24,6 +26,23 @@ _STATUSES: Mapping[type[errors.WellreadError], int] = {
     errors.ModelUnavailableError: 503,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "5"}}
+
+
+@dataclass(frozen=True)
+class ErrorDetail:
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Error:
+    error: ErrorDetail
+
+
+ERROR_RESPONSES: dict[str, Any] = {
+    "4XX": {"model": Error, "description": "The request was refused."},
+    "5XX": {"model": Error, "description": "The chat model, the catalog or the server failed."},
+}
 
 
 def respond(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

@@ -1,0 +1,1 @@
+"""Wellread inside other programs: MCP hosts, LlamaIndex and chat front ends."""

@@ -1,0 +1,131 @@
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.serving import PATIENCE, eventually
+
+LEAVE = {"question": "How much annual leave do full-time employees get?"}
+
+
+def refusal(reply):
+    error = reply.json()["error"]
+    assert set(error) == {"code", "message"}
+    return reply.status_code, error["message"]
+
+
+def test_a_large_body_is_refused_by_name(server):
+    padded = json.dumps(LEAVE).encode() + b" " * (1 << 20)
+    as_json = {"Content-Type": "application/json"}
+    for headers in (as_json, as_json | {"Idempotency-Key": "large"}):
+        for content in (padded, iter([padded])):
+            status, message = refusal(server.owner.post("/v1/ask", content=content, headers=headers))
+            assert status == 413
+            assert "1 MB (the setting body_mb)" in message
+    status, message = refusal(
+        server.owner.post("/v1/documents", files={"files": ("a.txt", b"a" * (2 << 20))})
+    )
+    assert (status, "upload_mb" in message) == (413, True)
+
+
+def test_a_long_question_is_refused_by_name(server):
+    status, message = refusal(server.owner.post("/v1/ask", json={"question": "why " * 6000}))
+    assert (status, "20000" in message) == (422, True)
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "content", "status"),
+    [
+        ("GET", "/v1/nothing", None, 404),
+        ("PUT", "/v1/ask", None, 405),
+        ("POST", "/v1/ask", b"{", 422),
+        ("POST", "/v1/ask", b"\xff", 400),
+        ("POST", "/v1/ask", b'{"question": " ", "stream": true}', 422),
+        ("POST", "/v1/ask", b'{"question": "Why?", "user": "\\ud800"}', 422),
+        ("POST", "/v1/keys", b"{}", 422),
+    ],
+)
+def test_every_error_has_one_shape(server, method, path, content, status):
+    reply = server.owner.request(method, path, content=content, headers={"Content-Type": "application/json"})
+    assert refusal(reply)[0] == status
+
+
+def test_a_fault_shows_no_stack_trace(server, monkeypatch):
+    monkeypatch.setattr(server.assistant, "search", lambda *_, **__: 1 / 0)
+    status, message = refusal(server.owner.post("/v1/search", json={"query": "leave"}))
+    assert (status, "division" in message) == (500, False)
+
+
+def test_each_key_has_its_own_rate(server, kim):
+    client = server.user(kim, rate=1)
+    assert client.get("/v1/me").status_code == 200
+    refused = client.get("/v1/me")
+    assert "1 requests a minute" in refusal(refused)[1]
+    assert (refused.status_code, int(refused.headers["Retry-After"]) > 0) == (429, True)
+    assert server.user(kim).get("/v1/me").status_code == 200
+
+
+def test_daily_tokens_stop_questions_on_every_server(server, agent_server, model, kim):
+    key = server.key(kim, daily_tokens=10)
+    usage = agent_server.client(key).post("/v1/ask", json=LEAVE).json()["usage"]
+    assert server.assistant.keys.find(key).tokens_today == usage["input_tokens"] + usage["output_tokens"] > 10
+    status, message = refusal(server.client(key).post("/v1/ask", json=LEAVE))
+    assert (status, "daily limit of 10 tokens" in message) == (429, True)
+    assert server.client(key).post("/v1/search", json={"query": "leave"}).status_code == 200
+
+
+def test_a_full_server_still_searches_and_refuses_more_turns(agent_server, model):
+    answer, go_on = model.otherwise, threading.Event()
+    model.otherwise = lambda request: go_on.wait(PATIENCE) and answer(request)
+    with ThreadPoolExecutor(100) as pool:
+        try:
+            turns = [pool.submit(agent_server.owner.post, "/v1/ask", json=LEAVE) for _ in range(100)]
+            assert eventually(lambda: len(model.requests) == 100)
+            assert agent_server.client().get("/healthz").status_code == 200
+            assert agent_server.owner.post("/v1/search", json={"query": "leave"}).json()["hits"]
+            status, message = refusal(agent_server.owner.post("/v1/ask", json=LEAVE))
+            assert (status, "max_turns" in message) == (429, True)
+        finally:
+            go_on.set()
+    assert {turn.result().json()["status"] for turn in turns} == {"answered"}
+
+
+def messages_of(server, user):
+    return [message.content for message in server.assistant.memory.export(user).messages]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_retried_call_is_done_once(server, kim, stream):
+    key = server.key(kim)
+
+    def ask(_):
+        return server.client(key).post(
+            "/v1/ask", json=LEAVE | {"stream": stream}, headers={"Idempotency-Key": "a"}
+        )
+
+    with ThreadPoolExecutor(4) as pool:
+        replies = list(pool.map(ask, range(4)))
+    assert len({(reply.status_code, reply.headers["content-type"], reply.text) for reply in replies}) == 1
+    assert sum("idempotent-replayed" in reply.headers for reply in replies) == 3
+    assert len(messages_of(server, kim)) == 2
+
+
+def test_an_idempotency_key_belongs_to_one_request_of_one_key(server, kim):
+    client, once = server.user(kim), {"Idempotency-Key": "a"}
+    assert client.post("/v1/ask", json={"question": " "}, headers=once).status_code == 422
+    assert client.post("/v1/ask", json=LEAVE, headers=once).status_code == 200
+    status, message = refusal(client.post("/v1/ask", json={"question": "And sick leave?"}, headers=once))
+    assert (status, "another request" in message) == (422, True)
+    assert "idempotent-replayed" not in server.user("ann").post("/v1/ask", json=LEAVE, headers=once).headers
+
+
+def test_a_retry_does_not_bring_back_what_was_erased(server, kim):
+    def tell():
+        body = {"question": "I am allergic to peanuts.", "user": kim}
+        return server.owner.post("/v1/ask", json=body, headers={"Idempotency-Key": kim})
+
+    assert "peanuts" in tell().text
+    server.owner.delete(f"/v1/users/{kim}")
+    assert refusal(tell())[0] == 409
+    assert messages_of(server, kim) == []

@@ -1,0 +1,139 @@
+import json
+
+import openai
+import pytest
+
+from wellread.api.clients.front_ends import housekeeping_reply
+
+LEAVE = "How much annual leave do full-time employees get?"
+QUOTED = (
+    "<chat_history>\nUSER: I live in Lisbon. Where is the help desk?\nASSISTANT: Upstairs.\n</chat_history>"
+)
+
+
+def sdk(server, key=None):
+    return openai.OpenAI(base_url=f"{server.url}/v1", api_key=key or server.owner_key, max_retries=0)
+
+
+def turns(*texts):
+    return [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(texts)]
+
+
+def complete(server, messages, **options):
+    return sdk(server).chat.completions.create(model="wellread", messages=messages, **options)
+
+
+def content(server, messages, **options):
+    return complete(server, messages, **options).choices[0].message.content
+
+
+def stored(server, user):
+    export = server.assistant.memory.export(user)
+    return [fact.text for fact in export.facts], [m.content for m in export.messages if m.role == "user"]
+
+
+def test_the_one_model_is_listed(server):
+    assert [model.id for model in sdk(server).models.list()] == [sdk(server).models.retrieve("wellread").id]
+
+
+def test_the_sdk_raises_its_own_errors(server):
+    with pytest.raises(openai.AuthenticationError):
+        sdk(server, "wrong").models.list()
+    with pytest.raises(openai.NotFoundError, match="the only one is"):
+        sdk(server).chat.completions.create(model="other", messages=turns(LEAVE))
+    with pytest.raises(openai.UnprocessableEntityError, match="must be the user's"):
+        complete(server, turns(LEAVE, "25 days."), stream=True)
+
+
+def test_an_answer_lists_its_sources(server):
+    parts = [{"type": "text", "text": LEAVE}]
+    reply = complete(server, [{"role": "system", "content": "Be kind."}, *turns(parts)], temperature=0.7)
+    assert "25 days" in reply.choices[0].message.content
+    assert "- [1] `docs/leave.md, Annual leave`" in reply.choices[0].message.content
+    assert reply.citations[0]["source"] == "docs/leave.md"
+
+
+def test_a_stream_adds_up_to_the_same_answer(agent_server, model):
+    options = {"model": "wellread", "messages": turns(LEAVE), "stream_options": {"include_usage": True}}
+    with sdk(agent_server).chat.completions.stream(**options) as stream:
+        final = stream.get_final_completion()
+    assert final.choices[0].message.content == content(agent_server, turns(LEAVE))
+    assert (final.choices[0].finish_reason, final.usage.total_tokens > 0) == ("stop", True)
+
+
+def test_a_resent_history_is_stored_once(server, kim):
+    chat = []
+    for text in (said := ["I live in Leeds.", "I moved to York.", LEAVE]):
+        chat += [text, content(server, turns(*chat, text), user=kim)]
+    assert stored(server, kim)[1] == said
+    assert [fact.text for fact in server.assistant.memory.facts(kim).facts] == ["I moved to York."]
+    assert len(server.assistant.memory.sessions(kim).sessions) == 1
+
+
+def test_the_history_reaches_the_model_without_what_was_erased(server, agent_server, model, kim):
+    chat = ["I am allergic to peanuts.", content(server, turns("I am allergic to peanuts."), user=kim)]
+    chat += ["Where is the help desk?", "On the second floor."]
+    server.assistant.memory.forget(kim, server.assistant.memory.facts(kim).facts[0].id)
+    content(agent_server, turns(*chat, LEAVE), user=kim)
+    prompts = json.dumps(model.requests)
+    assert ("Where is the help desk?" in prompts, "peanuts" in prompts) == (True, False)
+
+
+def test_the_user_may_come_from_the_configured_header(server, kim):
+    headers = {"X-OpenWebUI-User-Id": kim, "X-OpenWebUI-Chat-Id": "chat-7"}
+    content(server, turns("I am allergic to peanuts."), extra_headers=headers)
+    assert "peanuts" in content(server, turns("What am I allergic to?"), user=kim)
+    assert "chat-7" in [session.id for session in server.assistant.memory.sessions(kim).sessions]
+
+
+def test_nothing_is_remembered_without_a_user(server):
+    assert complete(server, turns("I am allergic to walnuts.")).memories == []
+    assert "walnuts" not in content(server, turns("What am I allergic to?"))
+
+
+@pytest.mark.parametrize(
+    ("messages", "expected"),
+    [
+        (
+            turns(f'### Task:\nSum up the chat in 3-5 words.\nJSON format: {{"title": "..."}}\n{QUOTED}'),
+            '{"title": "I live in Lisbon. Where is the help desk?"}',
+        ),
+        (
+            turns(f'### Task:\nSuggest questions.\nJSON format: {{"follow_ups": []}}\n{QUOTED}'),
+            '{"follow_ups": []}',
+        ),
+        (
+            turns("Provide a short title for the conversation.\n\nUser: I live in Lisbon\nAI: Noted"),
+            "I live in Lisbon",
+        ),
+        (
+            turns("I live in Lisbon", "Noted.", "Generate a brief title summarizing our conversation."),
+            "I live in Lisbon",
+        ),
+        (
+            [{"role": "system", "content": "请将下面的对话总结为十个字以内的标题"}, *turns("我住在里斯本")],
+            "我住在里斯本",
+        ),
+    ],
+)
+def test_a_front_ends_own_requests_leave_memory_alone(server, kim, messages, expected):
+    assert content(server, messages, user=kim) == expected
+    assert stored(server, kim) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What job title do I give in the chat tool?",
+        "Write down the title of the travel policy.",
+        "报告的标题是什么？",
+    ],
+)
+def test_a_question_about_a_title_is_still_a_question(question):
+    assert housekeeping_reply([("system", "Give the title of each source."), ("user", question)]) is None
+
+
+def test_files_that_a_front_end_attaches_are_not_the_users_words(server, kim):
+    wrapped = f"### Task:\n<context>I am allergic to fish.</context>\n<user_query>{LEAVE}</user_query>"
+    assert "25 days" in content(server, turns(wrapped), user=kim)
+    assert stored(server, kim) == ([], [LEAVE])
