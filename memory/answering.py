@@ -26,29 +26,33 @@ _SAME_TASTE = 0.7
 _TASTE_MARGIN = 0.2
 
 _POLITE = pattern(
-    r"""^(?:(?:please|so|and|hey|ok|sorry),? )*(?:(?:can|could) you )?(?:(?:do you )?(?:still )?(?:remember|know|recall)
-    |remind me(?: of)?|tell me|list)\b ?|^(?:请问|你还?(?:记得|知道)|告诉我)[，,]?"""
+    r"""^(?:(?:please|so|and|hey|ok|sorry),? )*(?:(?:can|could) you )?(?:(?:do you )?(?:still )?(?:remember
+    |know|recall)|remind me(?: of)?|tell me|list)\b ?|^(?:请问|你还?(?:记得|知道)|告诉我)[，,]?"""
 )
 _EVERYTHING = pattern(
-    r"""\b(?:know|remember|learn(?:ed|t)|stored|saved|have) (?:anything )?about me$|^about (?:me|myself)$|^who (?:am i|i am)$
-    |^what (?:do you remember|have i told you(?: about (?:me|myself)| so far)?)$|^我是谁$
-    |你(?:都|还)?(?:知道|记得|记住|了解)了?(?:关于)?我的?(?:些?什么|哪些|多少)(?:事情?|信息)?$|关于我.{0,4}(?:知道|记得)|你对我.{0,3}了解|^你都?记[得住]了?(?:什么|哪些)$"""
+    r"""\b(?:know|remember|learn(?:ed|t)|stored|saved|have) (?:anything )?about me$|^about (?:me|myself)$
+    |^who (?:am i|i am)$|^what (?:do you remember|have i told you(?: about (?:me|myself)| so far)?)$
+    |^我是谁$|你(?:都|还)?(?:知道|记得|记住|了解)了?(?:关于)?我的?(?:些?什么|哪些|多少)(?:事情?|信息)?$
+    |关于我.{0,4}(?:知道|记得)|你对我.{0,3}了解|^你都?记[得住]了?(?:什么|哪些)$"""
 )
 _CONVERSATION = {
     "first": pattern(
-        r"\bmy first (?:question|message)\b|\bfirst thing i (?:asked|said)|\bi (?:ask|say) (?:you )?first$|我.{0,3}(?:第一个问题|第一句|最开始[问说])"
+        r"""\bmy first (?:question|message)\b|\bfirst thing i (?:asked|said)|\bi (?:ask|say) (?:you )?first$
+        |我.{0,3}(?:第一个问题|第一句|最开始[问说])"""
     ),
     "user": pattern(
-        r"""\bwhat (?:did |have )?i (?:just )?(?:ask|say|asked|said|tell you|told you)(?: you)?(?: just now| before| earlier| last)?$
-        |\bmy (?:last|previous) (?:question|message)(?: was)?$|我(?:刚才|刚刚?|上一[句条个]).{0,4}(?:问|说|消息).{0,5}(?:什么|啥)$"""
+        r"""\bwhat (?:did |have )?i (?:just )?(?:ask|say|asked|said|tell you|told you)(?: you)?(?: just now
+        | before| earlier| last)?$|\bmy (?:last|previous) (?:question|message)(?: was)?$
+        |我(?:刚才|刚刚?|上一[句条个]).{0,4}(?:问|说|消息).{0,5}(?:什么|啥)$"""
     ),
     "assistant": pattern(
-        r"""\bwhat (?:did )?you (?:just )?(?:say|said)$|\byour (?:last|previous) (?:answer|reply)$|^(?:repeat|say) that(?: again)?$
-        |你(?:刚才|刚刚?)(?:说|回答).{0,3}(?:什么|啥)$"""
+        r"""\bwhat (?:did )?you (?:just )?(?:say|said)$|\byour (?:last|previous) (?:answer|reply)$
+        |^(?:repeat|say) that(?: again)?$|你(?:刚才|刚刚?)(?:说|回答).{0,3}(?:什么|啥)$"""
     ),
     "all": pattern(
-        r"""\bwhat (?:did|have|were|are) we (?:just |been )?(?:talk|discuss)\w*(?: about)?(?: so far| earlier| before| last time)?$
-        |\b(?:summari[sz]e|recap) (?:our|this) (?:conversation|chat)|我们(?:刚才|之前|上次)?都?在?(?:聊|谈|讨论)[了过的]?[是些]?(?:什么|啥)$"""
+        r"""\bwhat (?:did|have|were|are) we (?:just |been )?(?:talk|discuss)\w*(?: about)?(?: so far| earlier
+        | before| last time)?$|\b(?:summari[sz]e|recap) (?:our|this) (?:conversation|chat)
+        |我们(?:刚才|之前|上次)?都?在?(?:聊|谈|讨论)[了过的]?[是些]?(?:什么|啥)$"""
     ),
 }
 _SAID_ABOUT = pattern(
@@ -57,15 +61,20 @@ _SAID_ABOUT = pattern(
 )
 # Rights, duties and procedures are for the documents, however personal they sound.
 _FOR_DOCUMENTS = pattern(
-    r"""\b(?:can|could|may|should|must|shall|would|will) (?:i|my|we)\b|\bhow (?:do|does|to|would|often do) (?!i like)|\bif\b|\bwhy\b
-    |\b(?:get|need|have to|allowed|entitled|eligible|supposed|required|owed|qualify|covered|policy|recommend|suggest)\b
-    |\bdo i (?:report(?! to)|submit|file|apply|claim|request|find|send|contact|book)\b
-    |可以|能不能|能否|(?<!不)能|应该|该|需要|必须|怎么(?!称呼)|如何|怎样|如果|为什么|推荐|建议|规定|政策|资格"""
+    r"""\b(?:can|could|may|should|must|shall|would|will) (?:i|my|we)\b|\bhow (?:do|does|to|would
+    |often do) (?!i like)|\bif\b|\bwhy\b|\b(?:get|need|have to|allowed|entitled|eligible|supposed|required
+    |owed|qualify|covered|policy|recommend|suggest)\b|\bdo i (?:report(?! to)|submit|file|apply|claim
+    |request|find|send|contact|book)\b|可以|能不能|能否|(?<!不)能|应该|该|需要|必须|怎么(?!称呼)|如何|怎样
+    |如果|为什么|推荐|建议|规定|政策|资格"""
 )
 _CAN_I_EAT = pattern(r"^(?:can|could) i (?:eat|drink|have) (.+)|^我(?:能|可以)(?:不能)?[吃喝](.+)")
 _ASKS_ABOUT_SELF = pattern(
-    r"""\b(?:am|do|did|have|was|can't|don't) i\b|\b(?:is|are|was|were|does|do|did)(?: the \w+ of)? my\b|'s my\b|^(?:wh\w+|how)\b.*\b(?:i|my)\b
-    |^(?:that )?(?:my|i)\b|\bcall me\b|^[^你]{0,6}我|称呼我"""
+    r"""\b(?:am|do|did|have|was|can't|don't) i\b|\b(?:is|are|was|were|does|do|did)(?: the \w+ of)? my\b
+    |'s my\b|^(?:wh\w+|how)\b.*\b(?:i|my)\b|^(?:that )?(?:my|i)\b|\bcall me\b|^[^你]{0,6}我|称呼我"""
+)
+_HABIT = pattern(
+    r"""^(?:what|which)(?: \w+){1,3} (?:do|am) i (?:usually )?(\w+)$
+    |^我(?:平时|一般|在)?([用玩打弹学喝吃看听养开])的?是?(?:什么|哪)"""
 )
 _OWNED = pattern(r"\b(?:is|are|was|'s) my\b")
 _OWNS = pattern(r"\b(?:my|our|have|own|got|use|drive)\b|我")
@@ -124,8 +133,13 @@ class Answerer:
             return liked if named.taste and named.topical and liked and not dislikes else named.exact
         if named.around and not named.taste:
             return named.around
-        if named.taste:
-            alike = self._finder.alike(user, asked, named.around, by_topic=True)
+        habit = _HABIT.match(asked)
+        verb = key_words(habit[1] or habit[2]) if habit else frozenset()
+        # No word links "which editor" to "I use Neovim" but the verb, so meaning must choose.
+        if same_verb := named.around or [
+            entry for entry in entries if verb and verb <= entry.said.reading.words
+        ]:
+            alike = self._finder.alike(user, asked, same_verb, by_topic=True)
             return [entry for entry, score in alike if score >= max(_SAME_TASTE, alike[0][1] - _TASTE_MARGIN)]
         foreign = [entry for entry in entries if space_of(entry.fact.text) != space_of(asked)]
         alike = self._finder.alike(user, asked, foreign)
@@ -141,16 +155,18 @@ class Answerer:
             if turn == "all" and len(rows) <= 1:
                 rows = list(latest_messages(connection, user, None, _LOOK_BACK))
         role = "assistant" if turn == "assistant" else "user"
-        texts = [
-            clip(row.content, _QUOTE_TOKENS)
+        rows = [
+            row
             for row in rows
             if row.role == role and row.content not in (question, ERASED) and is_usable(row.documents, usable)
         ]
+        texts = [clip(row.content, _QUOTE_TOKENS) for row in rows[:_MOST_FACTS]]
         if not texts:
             return Remembered(wording.say("no earlier"))
         if turn == "all":
-            return Remembered(wording.listing("talked", reversed(texts[:_MOST_FACTS])))
-        return Remembered(wording.quote("i said" if role == "assistant" else "you said", texts[:1]))
+            return Remembered(wording.listing("talked", reversed(texts)))
+        text = wording.quote("i said" if role == "assistant" else "you said", texts[:1])
+        return Remembered(text, documents=tuple(rows[0].documents))
 
     def _said_about(
         self, user: str, question: str, topic: str, usable: Usable, wording: Wording

@@ -8,7 +8,7 @@ _log = logging.getLogger(__name__)
 
 
 class Background:
-    """Runs each job until it returns False. What a job has yet to do must be in the catalog, not in the job."""
+    """Runs each job until it returns False. A job may be dropped, so its work must be safe to lose."""
 
     def __init__(self, name: str, *, idle_seconds: float | None = None) -> None:
         self._name = name

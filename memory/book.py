@@ -25,6 +25,8 @@ _CHANGED = (
     .order_by(facts.c.number)
 )
 _BUDGET_BYTES = 128 * 2**20
+# Facts that matter to each other share a rare word or are recent, so a common word need not bring them all.
+_PER_HOOK = 60
 _ENTRY_BYTES = 4000
 
 
@@ -102,7 +104,9 @@ class Book:
         """The entries that could repeat, replace or be replaced by these words."""
         with self.shelf.lock:
             self.read_all()
-            positions = {position for hook in said.hooks for position in self._hooks.get(hook, ())}
+            positions = {
+                position for hook in said.hooks for position in self._hooks.get(hook, [])[-_PER_HOOK:]
+            }
             return [self.entries[position] for position in sorted(positions)]
 
     def enter(self, entry: Entry) -> None:

@@ -25,8 +25,8 @@ from wellread.memory.users import lock_user, new_id
 from wellread.memory.wording import Wording
 
 _WANTS = pattern(
-    r"""\b(?:want|need|would like|'d like|looking|wonder\w*|curious|question|help|trying|find|know|sure|problem|error
-    |can't|cannot|won't|doesn't|understand)\b|想|要|问|找|不懂|不知道|不明白|不清楚|报错"""
+    r"""\b(?:want|need|would like|'d like|looking|wonder\w*|curious|question|help|trying|find|know|sure
+    |problem|error|can't|cannot|won't|doesn't|understand)\b|想|要|问|找|不懂|不知道|不明白|不清楚|报错"""
 )
 _ASKED_AT = (
     select(messages.c.at)

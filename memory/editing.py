@@ -103,7 +103,7 @@ class Editor:
                 if pair[0] @ pair[1] >= _SAME_IN_OTHER_LANGUAGE:
                     return clause.quote
         if own and is_grounded(text, " ".join(clause.text for clause in own)):
-            return message.content[own[0].start : own[-1].start + len(own[-1].quote)]
+            return str(message.content)[own[0].start : own[-1].start + len(own[-1].quote)]
         return ""
 
     def _statement(self, text: str, quote: str, kind: str | None) -> Statement:

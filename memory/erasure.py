@@ -150,14 +150,17 @@ class Eraser:
             self._store.window.refold(connection, user.id, session)
 
     def _rewrite(self, connection: Connection, row: MessageRow, content: str) -> None:
-        cleared = {"content": content, "details": bare_details(row.details), **dict.fromkeys(SPACES)}
-        connection.execute(update(messages).where(_m.number == row.number).values(cleared))
+        cleared = update(messages).values(content=content, details=bare_details(row.details))
+        connection.execute(cleared.values(dict.fromkeys(SPACES)).where(_m.number == row.number))
         if content == ERASED:
             connection.execute(delete(chores).where(chores.c.message_number == row.number))
 
 
 def _uses(details: str, fact_ids: Sequence[str], imprints: Sequence[Imprint]) -> bool:
-    return bool(details) and any(key in details for key in (*fact_ids, *(i.said.text for i in imprints)))
+    return bool(details) and any(
+        key in details
+        for key in (*fact_ids, *(json.dumps(i.said.text, ensure_ascii=False) for i in imprints))
+    )
 
 
 def _suspects(text: str, imprints: Sequence[Imprint]) -> list[Imprint]:

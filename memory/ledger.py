@@ -10,8 +10,9 @@ from wellread.core.schema.memory import facts, mentions
 from wellread.core.vectors import pack, unpack
 from wellread.memory.book import Book, Entry
 from wellread.memory.reading.claims import key_words
-from wellread.memory.reading.reconcile import SWITCH_SIMILARITY, Said, may_switch, repeats, replaces, spelling
+from wellread.memory.reading.reconcile import Said, repeats, replaces, spelling, switch_threshold
 from wellread.memory.reading.statements import Statement
+from wellread.memory.recall.fact_ranking import likeness
 from wellread.memory.records import Fact
 from wellread.memory.spaces import space_of
 from wellread.memory.times import iso
@@ -154,15 +155,19 @@ class Ledger:
 
     def _switched_from(self, said: Said, statement: Statement, earlier: Iterable[Entry]) -> list[Entry]:
         """The earlier choice that is most like the new one, if it is alike enough."""
-        choices = {old.number: old for old in earlier if may_switch(said, old.said)}
+        choices = {old.number: (old, least) for old in earlier if (least := switch_threshold(said, old.said))}
         if not choices:
             return []
-        column = facts.c[space_of(statement.text)]
+        space = space_of(statement.text)
         recent = facts.c.number.in_(list(choices)[-_SWITCH_CANDIDATES:])
-        rows = self._connection.execute(select(facts.c.number, column).where(recent, column.is_not(None)))
-        alike = {number: float(unpack([blob])[0] @ statement.vector) for number, blob in rows}
-        best = max(alike, key=alike.__getitem__, default=None)
-        return [choices[best]] if best is not None and alike[best] >= SWITCH_SIMILARITY else []
+        rows = self._connection.execute(select(facts.c.number, facts.c[space]).where(recent))
+        margins = {
+            number: likeness(unpack([blob])[0], statement.vector, space) - choices[number][1]
+            for number, blob in rows
+            if blob
+        }
+        best = max(margins, key=margins.__getitem__, default=None)
+        return [choices[best][0]] if best is not None and margins[best] >= 0 else []
 
 
 def _same_speaker(entry: Entry, source: Source) -> bool:

@@ -1,4 +1,4 @@
-"""The facts that a phrase names: "where I live", "my allergies", "我姐姐". Questions and forgetting share this."""
+"""The facts that a phrase names: "where I live", "my allergies", "我姐姐". For asking and forgetting."""
 
 import re
 from collections.abc import Sequence
@@ -42,14 +42,16 @@ _EATING = r"\b(?:eat|drink|diet|allerg\w+|intoleran\w+|gluten|halal|kosher)\b|�
 _TOPICS = (
     _topic(r"\b(?:allerg\w+|intoleran\w+)\b|过敏源?|不耐受", "allergy", "allerg|hives|过敏", broad=True),
     _topic(
-        r"\b(?:diet|dietary|restrictions?|(?:can't|can not|cannot|don't|not|avoid) (?:i )?eat\w*)\b|忌口|饮食(?:习惯|限制)?|不能?吃",
+        r"""\b(?:diet|dietary|restrictions?|(?:can't|can not|cannot|don't|not|avoid) (?:i )?eat\w*)\b|忌口
+        |饮食(?:习惯|限制)?|不能?吃""",
         "diet,allergy",
         rf"(?:n't|not|never|only|avoid|不|只).{{0,12}}(?:{_EATING})|\bdiet\b",
     ),
     _topic(r"\b(?:vegan|vegetarian|meat)\b|吃[素肉]|素食", "diet", r"\bmeat\b|吃肉"),
     _topic(r"\b(?:health|medical|conditions?|illness\w*)\b|健康|身体|病", kind="health"),
     _topic(
-        r"\b(?:lives?|living|lived|based|located|location|address|city|town|home|moved?|reside)\b|住址?|地址|城市|搬|家在",
+        r"""\b(?:lives?|living|lived|based|located|location|address|city|town|home|moved?|reside)\b|住址?|地址
+        |城市|搬|家在""",
         "home,dwelling,address,home address,地址",
         r"\b(?:liv(?:e|es|ed|ing) (?:in|at)|moving to)\b|住在?|搬",
     ),
@@ -60,8 +62,9 @@ _TOPICS = (
     _topic(r"\b(?:manager|boss|supervisor|report to)\b|主管|领导|老板|上司", "manager"),
     _topic(r"\b(?:team|department)\b|部门|团队", "team"),
     _topic(
-        r"""\b(?:for a living|for work|job(?: title)?|works?|worked|occupation|profession|role|employer|employment|company
-        |career|contractor|employee|intern|(?:full|part).time)\b|^what do i do$|工作|职业|上班|职位|公司|单位|[做干]什么的|合同工|员工""",
+        r"""\b(?:for a living|for work|job(?: title)?|works?|worked|occupation|profession|role|employer
+        |employment|company|career|contractor|employee|intern|(?:full|part).time)\b|^what do i do$
+        |[做干]什么(?:工作)?的?|工作|职业|上班|职位|公司|单位|合同工|员工""",
         "role,employer,basis,hours",
         r"\bi (?:used to )?(?:work|teach|run an?)|工作|上班",
     ),
@@ -76,7 +79,8 @@ _TOPICS = (
     ),
 )
 _LIKES = _topic(
-    r"\b(?:likes?|dislikes?|love|hate|enjoy|prefer|preferences?|hobb(?:y|ies)|interests|into)\b|喜欢|讨厌|爱好|偏好|兴趣|爱",
+    r"""\b(?:likes?|dislikes?|love|hate|enjoy|prefer|preferences?|hobb(?:y|ies)|interests|into)\b|喜欢|讨厌
+    |爱好|偏好|兴趣|爱""",
     "like",
     "favou?rite|prefer|hobby|喜欢|爱好",
     broad=True,
@@ -85,9 +89,10 @@ _LIVING = pattern(r"for a living")
 _RELATIVE = pattern(rf"\bmy (?P<who>{RELATIVES})\b|我家?的?(?P<chinese>{RELATIVES})")
 _ABOUT_RELATIVE = pattern(rf"^(?:my|our) (?:\w+ )?(?:{RELATIVES})\b|^我家?的?(?:{RELATIVES})")
 _FRAME = key_words(
-    """again now currently current still before previously used use old former last ever kind sort type thing things
-    know remember recall remind told said say mention mentioned got status really exactly food foods usually place
-    现在 目前 以前 之前 原来 曾经 过 来着 记得 还 知道 告诉 说 里 儿 些 对 多少 怎样 啥 东西 地方 没 不 是否 到 去 候 时 事 种 类 都"""
+    """again now currently current still before previously used use old former last ever kind sort type thing
+    know remember recall remind told said mention got status really exactly food usually place
+    现在目前 以前之前 原来曾经 过来着 记得还知道 告诉说 里儿些 对 多少 怎样啥 东西地方
+    没不是否 到去 时候 事 种类 都"""
 )
 
 
@@ -115,7 +120,7 @@ def lookup(phrase: str, entries: Sequence[Entry]) -> Named:
     topics = [_LIKES] if taste else topics
     for topic in topics:
         cued = topic.cue.sub(" ", cued)
-    if topics and not relative and not any(t.kind == "family" or t.says and not t.slots for t in topics):
+    if topics and not relative and not any(t.kind == "family" or (t.says and not t.slots) for t in topics):
         entries = [entry for entry in entries if _is_about_user(entry, topics)]
     wanted = key_words(cued) - _FRAME
     pool = [entry for entry in entries if not topics or any(topic.covers(entry) for topic in topics)]

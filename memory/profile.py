@@ -9,7 +9,7 @@ _MOST_CIRCUMSTANCES = 20
 
 
 def profile(book: Book) -> list[Fact]:
-    """Allergies, the rest of health, standing instructions and the user's name, newest first, while they fit."""
+    """Allergies, standing instructions, the rest of health and the user's name, while they fit."""
     ranked = [
         (rank, entry.fact)
         for entry in book.current("health", "instruction", "identity")

@@ -104,10 +104,11 @@ class Heard:
 
 @dataclass(frozen=True, slots=True)
 class Remembered:
-    """An answer from memory alone."""
+    """An answer from memory alone. If it repeats an earlier answer, it rests on that one's `documents`."""
 
     text: str
     facts: tuple[Fact, ...] = ()
+    documents: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

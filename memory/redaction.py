@@ -1,5 +1,6 @@
 """Cutting an erased fact out of a message, and knowing it again when a client sends it back."""
 
+import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,7 +57,8 @@ class Imprint:
         return shared == len(self.marks) > 0 and not from_documents
 
     def _is_spelled_in(self, text: str) -> bool:
-        return len(self.said.spelling) > 2 and self.said.spelling in spelling(text)
+        whole_words = rf"(?<![a-z0-9]){re.escape(self.said.spelling)}(?![a-z0-9])"
+        return len(self.said.spelling) > 2 and bool(re.search(whole_words, spelling(text)))
 
 
 def cut(

@@ -1,4 +1,4 @@
-"""The chat model's second look at a message or a session. Each asks first, and gives back the write to make."""
+"""The chat model's second look at a message or a session. Each gives back the write to make."""
 
 from collections.abc import Callable
 

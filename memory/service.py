@@ -80,7 +80,7 @@ class Memory:
     def say(
         self, user: str, session: str, content: str, *, documents: Sequence[str], details: Mapping[str, Any]
     ) -> Message:
-        """Store the answer to the message last heard. If anything was erased in between, its text is not kept."""
+        """Store the answer to the message last heard, unless anything was erased in between."""
         self._begin(user, session)
         return self._conversation.say(
             user, session, storable("answer", content, len(content)), documents, details

@@ -10,6 +10,7 @@ from wellread.core.errors import NotFoundError
 from wellread.core.schema.memory import messages, sessions
 from wellread.memory.limits import read_cursor
 from wellread.memory.records import Message, MessagePage, Session, SessionPage, Usable, is_usable
+from wellread.memory.spaces import Space
 from wellread.memory.times import iso
 from wellread.memory.users import User
 
@@ -99,7 +100,7 @@ class Transcript:
         at: float,
         *,
         arrived_as: str | None = None,
-        vectors: Mapping[str, bytes] | None = None,
+        vectors: Mapping[Space, bytes] | None = None,
     ) -> int:
         """Store the message and give its number. `arrived_as` is its text before anything was erased."""
         row = {
@@ -113,7 +114,7 @@ class Transcript:
             "content": message.content,
             "documents": list(message.documents),
             "details": dict(message.details),
-            **(vectors or {}),
+            **{str(space): blob for space, blob in (vectors or {}).items()},
         }
         return self._connection.execute(_INSERT, row).scalar_one()  # type: ignore[no-any-return]
 

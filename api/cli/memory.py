@@ -150,15 +150,14 @@ def erase(
 
 @sessions.command("list")
 def list_sessions(user: User = LOGIN_NAME, home: Home = None, as_json: Json = False) -> None:
-    """List the sessions, the most recently used first. Resume one with `wellread chat --session`."""
+    """List the sessions, latest first. Resume one with `wellread chat --session`."""
     with open_assistant(home) as assistant:
         found = _every("sessions", partial(assistant.memory.sessions, user))
     if as_json:
         show_json({"sessions": found, "next": None})
     for session in () if as_json else found:
-        say(
-            f"{session.id}  {session.updated_at[:10]}  {session.title}  ({plural(session.messages, 'message')})"
-        )
+        count = plural(session.messages, "message")
+        say(f"{session.id}  {session.updated_at[:10]}  {session.title}  ({count})")
 
 
 @sessions.command()

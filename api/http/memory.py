@@ -71,7 +71,7 @@ def import_messages(user: str, body: MessagesRequest, caller: Calling) -> Respon
 def list_facts(
     user: str, caller: Calling, limit: Limit = 100, cursor: str | None = None, history: bool = False
 ) -> Response:
-    """Current facts, the latest first. With `history`, replaced ones too. Pass `next` as `cursor` for more."""
+    """Current facts, latest first. With `history`, replaced ones too. Pass `next` as `cursor` for more."""
     return respond(caller.assistant.memory.facts(user, limit=limit, cursor=cursor, history=history))
 
 

@@ -1,13 +1,14 @@
-"""What a fact claims, in a form that can be compared: whose, which slot or relation, what, and whether it holds."""
+"""What a fact claims, in a form that can be compared: whose, which slot, what, and whether it holds."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from wellread.core.language import HAN
-from wellread.core.terms import STOP_TERMS, terms
+from wellread.core.terms import terms
 from wellread.memory.reading.patterns import RELATIVES, pattern, plain
 from wellread.memory.reading.slots import filled_slots
+from wellread.memory.reading.verbs import base_terms
 
 # A person can stand in each of these to many things at once. `end` denies any of them.
 RELATIONS = ("allergy", "like", "have", "do", "end")
@@ -29,7 +30,40 @@ _CONTRACTIONS = [
         (r"不耐受?", "过敏"),
         (r"([吃喝用玩])不(?:了|得|惯)", r"不\1"),
         (r"\b(?:outgrew|outgrown|grew out of|grown out of)\b", "no longer"),
-        (r"\b(?:switched|changed|moved over) from (.{1,40}?) to\b", r"stopped \1, switched to"),
+        (r"\b(?:moved over|migrated|swapped|upgraded) (?=to\b|from\b)", "switched "),
+        (r"\bleft (\w+) for (?=\w+\W*$)", r"left \1, i moved to "),
+        (r"\bam an? smoker\b", "smoke"),
+        (r"\bnames?'s\b", "name is"),
+        (
+            r"\b(?:lost (?:\w+ ){0,2}(?:interest in|taste for|love (?:of|for))|fallen out of love with)\b",
+            "no longer like",
+        ),
+        (r"\b(?:sick|tired|bored) of\b|\b(?:done|fed up|bored) with\b|(?<=am )over\b", "no longer like"),
+        (r"\b(?:an? )?(?:strong |deep )?(?:aversion to|dislike (?:of|for))\b", "not like"),
+        (
+            r"""\b(?:(?:crazy|mad|passionate) about|(?:obsessed|in love) with|(?:addicted to|hooked on
+            |interested in|care for))\b""",
+            "like",
+        ),
+        (
+            r"""\bhave (?=(?:now |just |recently |since |actually )?(?!lived|worked)(?:\w{2,}ed|been|gone
+            |grown|taken|become|come|begun)\b)""",
+            "",
+        ),
+        (r"对(.{1,12}?)(?:没有?|失去了?)兴趣", r"不喜欢\1"),
+        (r"对(.{1,12}?)[很挺]?[感有]兴趣", r"喜欢\1"),
+        (r"\b(?:would rather|prefer(?: that)?|would like) you (?:to )?call(?:ed)? me\b", "call me"),
+        (
+            r"^(.{1,40}?) (?:is|are) (?:now )?my (?:new )?(favou?rite \w+(?: \w+)??)(?= now\b|\W*$| these)",
+            r"my \2 is \1",
+        ),
+        (
+            r""",? (?:as|like) i (?:said|mentioned|told you)(?: before| earlier)?
+            |\b(?:a lot|so much|very much)\b""",
+            "",
+        ),
+        (r" and (?=(?:got|bought|became|started|joined|took|moved|went|switched|am|have)\b)", ", i "),
+        (r"\b(?:switched|changed) from (.{1,40}?) to\b", r"stopped \1, switched to"),
         (r"\b(?:instead of|rather than)\b|(?<=\w) over (?=\w)(?!the\b|\d)", ", not like "),
         (r"(\bprefer (?!to\b|not\b)[\w ]{1,30}?) to (?=\w)", r"\1, not like "),
         (r"比起(.{1,12}?)[，,]?我?更", r"不喜欢\1，"),
@@ -37,63 +71,71 @@ _CONTRACTIONS = [
     )
 ]
 _ADVERBS = pattern(
-    r"""\b(?:now|nowadays|these days|currently|recently|lately|just|also|too|as well|still|really|actually|absolutely
-    |very|quite|much|strongly|definitely|totally|officially|finally|originally|already|again|any ?more|instead|please
-    |from now on|going forward|in (?:the )?future|(?:last|this) (?:week|month|year|spring|summer|autumn|fall|winter)
-    |yesterday|(?:a|an|\w+|a few) (?:days?|weeks?|months?|years?) ago|for good|after all|any longer|at all)\b
-    |现在|目前|如今|最近|已经|刚刚?|其实|还是|仍然|依然|[也还又很都更就]|非常|特别|比较|真的|挺|超级|开始|重新|上个?[月周]|去年|昨天
-    |以后|今后|请|吧|啦|了|哦|呀|啊"""
+    r"""\b(?:now|nowadays|these days|currently|recently|lately|just|also|too|as well|still|really|actually
+    |absolutely|very|quite|much|strongly|definitely|totally|officially|finally|originally|already|again
+    |any ?more|instead|please|from now on|going forward|in (?:the )?future|(?:last|this) (?:week|month|year
+    |spring|summer|autumn|fall|winter)|yesterday|(?:a|an|\w+|a few) (?:days?|weeks?|months?|years?) ago
+    |for good|after all|any longer|at all)\b|现在|目前|如今|最近|已经|刚刚?|其实|还是|仍然|依然
+    |[也还又很都更就]|非常|特别|比较|真的|挺|超级|开始|重新|上个?[月周]|去年|昨天|以后|今后|请|吧|啦|了|哦
+    |呀|啊"""
 )
 _NEGATION = pattern(
     r"""\b(?:(?:do|does|did|can|will) )?(?:not|never|no longer)\b|\b(?:no|avoid|refuse to|without)\b
     |不再|不能|不要|不会|不太|不(?![错少同]|过(?!敏)|动产)|没有?|^别再?"""
 )
 _ENDING = pattern(
-    r"""\b(?:have |has )?(?:stop|stopped|quit|g[ai]ven? up|left(?!.hand)|sold|cut out|got rid of|rehomed|died|dropped
-    |cancell?ed|passed away|resigned(?: from)?|moved (?:out of|away from)|lost)\b|戒掉?|卖掉?|去世|死|辞职|离职|离开|送人|放弃|停止"""
+    r"""\b(?:have |has )?(?:stop|stopped|quit|g[ai]ven? up|left(?!.hand)|sold|cut out|got rid of|rehomed|died
+    |dropped|cancell?ed|passed away|resigned(?: from)?|moved (?:out of|away from)|lost)\b|戒掉?|卖掉?|去世
+    |死|辞职|离职|离开|送人|放弃|停止"""
 )
 _CHANGE = pattern(
-    r"""\b(?:now|nowadays|these days|any ?more|no longer|any longer|again|instead|actually|switched|changed|started
-    |moved|became|become|new|promoted|recently|just|after all|come to|grown to|back|turned|went|gone|bought|got
-    |outgr[eo]wn?|joined|transferred)\b|现在|如今|不再|已经|[改换搬]|开始|重新|还是|又|跳槽|转正|升|了[。！.!]?$|了[，,]"""
+    r"""\b(?:now|nowadays|these days|any ?more|no longer|any longer|again|instead|actually|switched|changed
+    |started|moved|became|become|new|promoted|recently|just|after all|come to|grown to|back|turned|went
+    |gone|bought|got|outgr[eo]wn?|joined|relocated|settled|transferred|lately|currently|from now on|update
+    |broke up)\b|现在|如今|不再|已经|[改换搬]|开始|重新|还是|又|跳槽|转正|升|了[。！.!]?$|了[，,]"""
 )
 _ADDITION = pattern(
     r"\b(?:also|too|as well|another|second|on the side|in addition)\b|也|还(?!是)|另外|同时|兼"
 )
 _NOT_NOW = pattern(
-    r"""\b(?:used to|when i was|as a (?:child|kid)|previously|formerly|(?:in|back in) (?:19|20)\d\d|will(?! not)|going to
-    |plan(?:ning)? to|next (?:week|month|year)|am moving|want to (?:move|live|work)|would (?:love|like) to (?:move|live))\b
-    |^(?:i|we) (?:lived|worked|was|were|had)\b(?! (?:promoted|laid|diagnosed|born))
-    |以前|曾经|过去|小时候|原来|打算|计划|准备(?:搬|去|换)|下个?[月周]|明年|将要|[想要]搬"""
+    r"""\b(?:used to|when i was|as a (?:child|kid)|previously|formerly|(?:in|back in) (?:19|20)\d\d
+    |will(?= \w)(?! not)|going to|plan(?:ning)? to|next (?:week|month|year)|am moving
+    |want to (?:move|live|work)|would (?:love|like) to (?:move|live))\b|^(?:i|we) (?:lived|worked|was|were
+    |had)\b(?! (?:promoted|laid|diagnosed|born))|以前|曾经|过去|小时候|原来|打算|计划|准备(?:搬|去|换)
+    |下个?[月周]|明年|将要|[想要]搬"""
 )
 _LIMITED = pattern(
-    r"\b(?:when|whenever|if|unless|during|on (?:weekends|\w+days)|at weekends|in (?:the )?(?:summer|winter))\b|如果|的时候|周末"
+    r"""\b(?:when|whenever|if|unless|during|on (?:weekends|\w+days)|at weekends
+    |in (?:the )?(?:summer|winter))\b|如果|的时候|周末"""
 )
 _PARTS = pattern(
-    r"[,;，；。!！:：]|\.(?!\w)|\b(?:but|because|so|since|as(?= i\b| it\b| they\b)|due to|and(?= i\b| now\b))\b|但是?|因为|所以"
+    r"""[,;，；。!！:：]|\.(?!\w)|\b(?:but|because|so|since|as(?= i\b| it\b| they\b)|due to
+    |and(?= i\b| now\b))\b|但是?|因为|所以"""
 )
 _SUBJECT = pattern(
-    rf"^(?:(?:my|our|(?:the )?user's) (?:(?:older|younger|little|big|best) )?|我家?的?)(?P<who>{RELATIVES})(?:'s|\b|(?<![a-z])的?) ?"
+    rf"""^(?:(?:my|our|(?:the )?user's) (?:(?:older|younger|little|big|best) )?|我家?的?)(?P<who>{RELATIVES})
+    (?:'s|\b|(?<![a-z])的?) ?"""
 )
 _SELF = pattern(r"^(?:and )?(?:i|we|my|our|(?:the )?user(?:'s)?)\b ?|^(?:我们?|本人|用户)的?把?")
 _RELATION = {
     "allergy": pattern(r"\b(?:allerg\w+|intoleran\w+)\b|过敏|对(?=.*过敏)"),
     "like": pattern(
-        r"""\b(?:(?:come|grown) to )?(?:likes?|liking|loves?|loving|enjoys?|enjoying|adore|prefers?|(?:big |huge )?fan|into
-        |keen|fond)\b|喜欢|喜爱|热爱|爱上?|迷上"""
+        r"""\b(?:(?:come|grown) to )?(?:likes?|liking|loves?|loving|enjoys?|enjoying|adore|prefers?
+        |(?:big |huge )?fan|into|keen|fond)\b|喜欢|喜爱|热爱|爱上?|迷上"""
     ),
     "have": pattern(r"^(?:have got|have bought|have|has|owns?|got|bought|adopted|keep)\b|^有|养|买"),
 }
 # Verbs that leave the thing the same: whoever stops drinking coffee no longer "loves coffee".
 _HANDLING = pattern(
-    r"""\b(?:eat|eats|eating|drink|drinks|drinking|play|plays|playing|watch|watching|use|uses|using|listen|listening
-    |wear|wearing|take|taking|taken up|go|going|switched|started|food|every ?\w*|daily|usually|always|regularly
-    |called|named|want|give)\b|[吃喝玩看听用打踢穿]|每天|经常|平时|一般|的东西|的食物|[一][只条辆台个]|改|换成|叫"""
+    r"""\b(?:eat|eats|eating|drink|drinks|drinking|play|plays|playing|watch|watching|use|uses|using|listen
+    |listening|wear|wearing|take|taking|taken up|go|going|switched|started|food|every ?\w*|daily|usually
+    |always|regularly|called|named|want|give|handle|tolerate|do|doing|drinker|eater|player|user|big|stomach
+    |touch|begun|began|resumed|back|gone|went|taken|up|been|keen|avid)\b|[吃喝玩看听用打踢穿]|每天|经常
+    |平时|一般|的东西|的食物|[一][只条辆台个]|改|换成|叫|会|能|可以"""
 )
 _MEAT = pattern(r"^(?:have )?(?:started |(?:gone |went |am )?back to |am )?eat(?:ing)? meat$|^吃[肉荤]$")
 _NUMBER = pattern(r"\b(?:\d+|one|two|three|four|five|six|seven)\b|\d+|[一两二三四五六七八九十](?=[个只条点])")
 _SEVERAL = pattern(r"\b(?:and|or|two|three|four|both)\b|[和与、及两]")
-_ONE_SPELLING = dict(zip(terms("favorite color allergy"), terms("favourite colour allergic"), strict=True))
 _HAN_PAIR = re.compile(f"[{HAN}]{{2}}")
 
 
@@ -128,12 +170,13 @@ class Reading:
     adds: bool
     # False for the past, for plans, and for what holds only at certain times.
     present: bool
+    # False only for the past and for plans.
+    current: bool
 
 
 def key_words(text: str) -> frozenset[str]:
-    """The terms that tell things apart. Chinese counts by character, so that word boundaries do not matter."""
-    found = (term for term in terms(text) if term not in STOP_TERMS and not _HAN_PAIR.match(term))
-    return frozenset(_ONE_SPELLING.get(term, term) for term in found)
+    """The terms that tell things apart. Chinese counts by character, so word boundaries do not matter."""
+    return frozenset(term for term in base_terms(text) if not _HAN_PAIR.match(term))
 
 
 def read(text: str, kind: str) -> Reading:
@@ -145,6 +188,7 @@ def read(text: str, kind: str) -> Reading:
     subject, present = "", False
     for part in filter(None, (part.strip() for part in _PARTS.split(text))):
         words = " ".join(_ADVERBS.sub("", part).split())
+        possessed = words.startswith("my ") and not _SUBJECT.match(words)
         if relative := _SUBJECT.match(words):
             subject, words = relative["who"], words[relative.end() :]
         elif own := _SELF.match(words):
@@ -155,18 +199,19 @@ def read(text: str, kind: str) -> Reading:
                 rest |= key_words(text)
                 break
             continue
-        found, unclaimed = _claims(words, subject, kind, main=not claims)
+        found, unclaimed = _claims(words, subject, kind, main=not claims, possessed=possessed)
         claims += found
         rest |= unclaimed
         present = present or bool(found)
     changes = bool(_CHANGE.search(original) or _CHANGE.search(text) or _ENDING.search(text))
     words_of = key_words(_ADVERBS.sub("", text))
-    return Reading(
-        tuple(claims), words_of, frozenset(rest), changes, bool(_ADDITION.search(original)), present
-    )
+    adds, current = bool(_ADDITION.search(original)), not _NOT_NOW.search(text)
+    return Reading(tuple(claims), words_of, frozenset(rest), changes, adds, present, current)
 
 
-def _claims(words: str, subject: str, kind: str, *, main: bool) -> tuple[list[Claim], frozenset[str]]:
+def _claims(
+    words: str, subject: str, kind: str, *, main: bool, possessed: bool
+) -> tuple[list[Claim], frozenset[str]]:
     """One clause's claims, and the words left over."""
     ended = bool(_ENDING.search(words))
     words, denials = _NEGATION.subn("", _ENDING.sub("", words))
@@ -178,7 +223,7 @@ def _claims(words: str, subject: str, kind: str, *, main: bool) -> tuple[list[Cl
             Claim(subject, "diet", frozenset({"meat"}), True),
             Claim(subject, "do", meat, True),
         ], frozenset()
-    if slots := filled_slots(words, kind):
+    if slots := filled_slots(words, kind, possessed=possessed):
         left = "".join(" " if any(a <= at < b for *_, (a, b) in slots) else c for at, c in enumerate(words))
         found = [
             Claim(subject, slot, key_words(v) or frozenset(terms(v)), holds, main) for slot, v, _ in slots

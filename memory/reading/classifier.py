@@ -1,7 +1,7 @@
 """Whether a clause states something lasting, and of which kind. `scripts/train_facts.py` makes the weights.
 
-Two linear models read the clause's embedding beside its words and grammar: the embedding carries the topic, and the words
-carry tense and person, which sentence embeddings mostly drop.
+Two linear models read the clause's embedding beside its words and grammar: the embedding carries the topic,
+and the words carry tense and person, which sentence embeddings mostly drop.
 """
 
 import re
@@ -32,13 +32,15 @@ _CUES = {
         r"\b(?:this|these|it|that(?=\W*$)|the (?:first|second|last|other)|your?)\b|[这那][个段份条]|你"
     ),
     "passing": pattern(
-        r"\b(?:today|tonight|tomorrow|yesterday|right now|this (?:morning|week\w*)|next week)\b|[今明昨][天晚早]|正在|[这下]周"
+        r"""\b(?:today|tonight|tomorrow|yesterday|right now|this (?:morning|week\w*)|next week)\b
+        |[今明昨][天晚早]|正在|[这下]周"""
     ),
     "wanting": pattern(
         r"\b(?:i (?:want|need|would like)|i'd like|looking (?:for|to)|trying to)\b|我(?:想|要|需要)"
     ),
     "lasting": pattern(
-        r"\b(?:always|never|usually|every|only|from now on|any ?more|no longer)\b|以后|总是|从来|每[天周次]|平时|一般|不再"
+        r"""\b(?:always|never|usually|every|only|from now on|any ?more|no longer)\b|以后|总是|从来|每[天周次]
+        |平时|一般|不再"""
     ),
 }
 

@@ -15,41 +15,43 @@ _MOST_CLAUSES = 80
 
 _WH = r"what|what's|whats|where|when|who|whom|whose|which|why|how"
 _AUXILIARY = r"can|could|would|will|should|shall|may|do|does|did|is|are|am|was|were|have|has|must"
-_COMMANDS = """tell|give|show|list|find|help|suggest|recommend|explain|write|make|create|generate|describe|search
-    |summari[sz]e|compare|calculate|look up|check|send|add|book|plan|draft|remind|translate|provide|let me know"""
-_ASKING = rf"""(?:{_WH})\b(?! (?:i|you|we|it comes)\b)|(?:{_AUXILIARY}) (?:i|you|we|there|it|this|that|the|my)\b
-    |any (?:\w+ )?(?:ideas|tips|suggestions|recommendations|advice)|(?:please )?(?:{_COMMANDS})\b"""
-_ASKS_ZH = """吗|呢|什么|怎么|怎样|如何|哪|多少|多久|多大|几[天个点岁号次年周月种]|是否|能否|能不能|可不可以|有没有|是不是
-    |要不要|请问|为啥|啥|谁"""
+_COMMANDS = """tell|give|show|list|find|help|suggest|recommend|explain|write|make|create|generate|describe
+    |search|summari[sz]e|compare|calculate|look up|check|send|add|book|plan|draft|remind|translate|provide
+    |let me know"""
+_ASKING = rf"""(?:{_WH})\b(?! (?:i|you|we|it comes)\b)|(?:{_AUXILIARY}) (?:i|you|we|there|it|this|that|the
+    |my)\b|any (?:\w+ )?(?:ideas|tips|suggestions|recommendations|advice)|(?:please )?(?:{_COMMANDS})\b"""
+_ASKS_ZH = """吗|呢|什么|怎么|怎样|如何|哪|多少|多久|多大|几[天个点岁号次年周月种]|是否|能否|能不能|可不可以
+    |有没有|是不是|要不要|请问|为啥|啥|谁"""
 _COMMANDS_ZH = "请?(?:帮我|帮忙|给我|告诉我|推荐|介绍|解释|查一?下|列出|写一)"
 _ASKS = pattern(rf"^(?:{_ASKING})|{_ASKS_ZH}|^{_COMMANDS_ZH}")
 
 _VERBS = """live|work|have|love|like|hate|dislike|prefer|enjoy|speak|study|drive|own|use|am|moved|teach
     |don't|do not|can't|cannot|never|need|want|would like"""
 _STATES = "allergic|vegan|vegetarian|married|single|diabetic|pregnant|based|living|working|lactose"
-_VERBS_ZH = f"""(?:现在|目前|平时|也|还|很|特别)?(?:住在|家住|今年|来自|喜欢|不喜欢|讨厌|不吃|吃素|养了|是一?[名个位]
-    |有[一两三]个|对[^，。]{{1,12}}过敏|在[^，。]{{1,15}}(?:工作|上班))"""
+_VERBS_ZH = """(?:现在|目前|平时|也|还|很|特别)?(?:住在|家住|今年|来自|喜欢|不喜欢|讨厌|不吃|吃素|养了
+    |是一?[名个位]|有[一两三]个|对[^，。]{1,12}过敏|在[^，。]{1,15}(?:工作|上班))"""
 _BREAK = pattern(
     rf"""[;；] ?|(?:,| -|—|–|:) ?(?:(?:and|but|so|also|plus) )?(?=(?:{_ASKING})|please\b)
     |,? (?:and|but|so) (?=(?:{_WH}|please)\b|(?:can|could|should|do|am) (?:i|you)\b)
     |(?:,? (?:and|but)(?: also)?|,) (?=(?:i|i'm|i've|my)\b|(?:always|please|call me)\b)
-    |(?:,? (?:and|but)|,)(?: also)? (?:(?P<verb>(?=(?:now )?(?:{_VERBS}) (?!it\b|them\b|to\b)))|(?P<state>(?=(?:{_STATES})\b)))
-    |[，,] ?(?:但是?|不过|而且|另外|还有|并且)?(?:(?=我|以后|请|{_COMMANDS_ZH}|[^，。,]{{0,30}}?(?:{_ASKS_ZH}))
-    |(?P<chinese>(?={_VERBS_ZH})))"""
+    |(?:,? (?:and|but)|,)(?: also)? (?:(?P<verb>(?=(?:now )?(?:{_VERBS}) (?!it\b|them\b|to\b)))
+    |(?P<state>(?=(?:{_STATES})\b)))|[，,] ?(?:但是?|不过|而且|另外|还有|并且)?
+    (?:(?=我|以后|请|{_COMMANDS_ZH}|[^，。,]{{0,30}}?(?:{_ASKS_ZH}))|(?P<chinese>(?={_VERBS_ZH})))"""
 )
 _PREMISE = pattern(r",? (?:given that|given|since|because|considering|seeing as|as) (?=i\b|my\b|an? )")
 _AS_A = pattern(r"as (?=an? )|(?:作为|身为)")
 _FILLER = pattern(
-    r"""(?:(?:hi|hello|hey|ok|okay|oh|well|so|and|but|also|plus|actually|anyway|btw|by the way|fyi|thanks|thank you
-    |yes|yeah|no(?=,)|sorry|ps|update|correction|just so you know|for (?:the record|context|reference)|good news
-    |(?:as|like) i (?:said|mentioned|told you)(?: before| earlier)?|again(?=,)|since|because|given that|as(?= i\b)
-    |question(?=:)|(?:a (?:bit|little) )?about me(?=:))\b
-    |你好|您好|对了|顺便说一[下句]|另外|其实|好的|谢谢|嗯|哦|因为|由于|更正一下|再说一[遍次]|我[之刚]?前?才?说过了?|[-*•] )
-    [ ,，:：!！.。]{0,4}"""
+    r"""(?:(?:hi|hello|hey|ok|okay|oh|well|so|and|but|also|plus|actually|anyway|btw|by the way|fyi|thanks
+    |thank you|yes|yeah|no(?=,)|sorry|ps|update|correction|just so you know|for (?:the record|context
+    |reference)|good news|(?:as|like) i (?:said|mentioned|told you)(?: before| earlier)?|again(?=,)|since
+    |because|given that|as(?= i\b)|please(?=\W*$)|question(?=:)|(?:a (?:bit|little) )?about me(?=:))\b|你好
+    |您好|对了|顺便说一[下句]|另外|其实|好的|谢谢|嗯|哦|因为|由于|更正一下|再说一[遍次]
+    |我[之刚]?前?才?说过了?|[-*•] )[ ,，:：!！.。]{0,4}"""
 )
 _REMEMBER = pattern(
-    r"""(?:(?:please|can you|could you|i want you to) )?(?:remember|note|keep in mind|bear in mind|don't forget)
-    (?: that| this:|[:,]|(?= (?:i|i'm|my|our|we)\b)) (?!to\b)|(?:请你?|帮我|你要)?(?:记住|记一下|记下|别忘了)[ ,，:：]{0,2}"""
+    r"""(?:(?:please|can you|could you|i want you to) )?(?:remember|note|keep in mind|bear in mind
+    |don't forget)(?: that| this:|[:,]|(?= (?:i|i'm|my|our|we)\b)) (?!to\b)|(?:请你?|帮我|你要)?(?:记住
+    |记一下|记下|别忘了)[ ,，:：]{0,2}"""
 )
 _CONDITION = pattern(r"(?:what )?if\b|unless\b|say\b|如果|假如|要是|万一|假使|若")
 _ADDRESSES = pattern(r"if (?:you|i ask)\b|如果(?:你|我问)")
@@ -151,9 +153,9 @@ def _is_naming(words: str) -> bool:
 
 
 _SCENE = pattern(
-    r"""(?:when|whenever|every time|if you|if i ask|from now on|going forward|in (?:the )?future|these days|nowadays
-    |now|for|in|on|at|after|due to|because of|last|this|generally|usually|personally|honestly|although|while)\b
-    |以后|今后|从现在|从今|每当|每次|比起|如果你|如果我问|平时|现在|上个?[月周]|去年"""
+    r"""(?:when|whenever|every time|if you|if i ask|from now on|going forward|in (?:the )?future|these days
+    |nowadays|now|for|in|on|at|after|due to|because of|last|this|generally|usually|personally|honestly
+    |although|while)\b|以后|今后|从现在|从今|每当|每次|比起|如果你|如果我问|平时|现在|上个?[月周]|去年"""
 )
 
 

@@ -24,22 +24,23 @@ _EDITS = pattern(_EDIT)
 _POINTS_BACK = pattern(r"\b(?:this|that|it|these|above)\b|这|上面|以上|怎么说|翻译[成一]")
 _MENTIONS_TEXT = pattern(
     rf"""{_EDIT}|\b(?:summari[sz]e|edit|shorten|expand|improve|correct|classify|analy[sz]e|continue|complete
-    |review|convert|extract|rate|reply|respond|write|draft|explain|solve|check|fix|following|below|text|sentence
-    |paragraph|passage|e-?mail|message|letter|essay|story|poem|lyrics|post|tweet|bio|example|quote|riddle|puzzle
-    |script|dialogue|says?|said|wrote|writes|reads|asks|asked|told me|sent|this|input)\b
-    |总结|概括|摘要|续写|修改|分析|回复|下面|以下|如下|这[段句封篇条]|例[句子如]|原文|台词|歌词|写道|说|写"""
+    |review|convert|extract|rate|reply|respond|write|draft|explain|solve|check|fix|following|below|text
+    |sentence|paragraph|passage|e-?mail|message|letter|essay|story|poem|lyrics|post|tweet|bio|example|quote
+    |riddle|puzzle|script|dialogue|says?|said|wrote|writes|reads|asks|asked|told me|sent|this|input)\b|总结
+    |概括|摘要|续写|修改|分析|回复|下面|以下|如下|这[段句封篇条]|例[句子如]|原文|台词|歌词|写道|说|写"""
 )
 _INTRODUCES_SELF = pattern(
-    r"""\b(?:remember|about (?:me|myself)|note|keep in mind|(?:as|like) i said|from now on|always)\b|记住|记一下
-    |关于我|说一[下句声]|再说一[遍次]|以后"""
+    r"""\b(?:remember|about (?:me|myself)|note|keep in mind|(?:as|like) i said|from now on|always)\b|记住
+    |记一下|关于我|说一[下句声]|再说一[遍次]|以后"""
 )
 _INTRODUCTION_END = re.compile(r":(?!//|\d)|：|\n")
 _SENTENCE_START = re.compile(r"[.!?](?=\s)|[。！？\n]")
 _PLAYING = pattern(
-    r"""\b(?:pretend|role-?play\w{0,3}|imagine (?:that|i|i'm|you|we|a|if)|suppose (?:that|i|i'm|you|we|my)|let'?s say
-    |let'?s play|hypothetical(?:ly)?|assum(?:e|ing) (?:that |)(?:i|my)|in character|in (?:this|the|my) (?:story|game
-    |scenario|novel)|first person|(?:for )?the sake of argument|just kidding|jk)\b|(?:^|[.!?\n] ?)say i\b
-    |^(?:dear|to whom)\b|\n(?:dear|to whom)\b|假设|假装|假定|扮演|想象一下|设想|第一人称|开玩笑|尊敬的"""
+    r"""\b(?:pretend|role-?play\w{0,3}|imagine (?:that|i|i'm|you|we|a|if)|suppose (?:that|i|i'm|you|we|my)
+    |let'?s say|let'?s play|hypothetical(?:ly)?|assum(?:e|ing) (?:that |)(?:i|my)|in character
+    |in (?:this|the|my) (?:story|game|scenario|novel)|first person|(?:for )?the sake of argument
+    |just kidding|jk)\b|(?:^|[.!?\n] ?)say i\b|^(?:dear|to whom)\b|\n(?:dear|to whom)\b|假设|假装|假定|扮演
+    |想象一下|设想|第一人称|开玩笑|尊敬的"""
 )
 _RETRACTS = pattern("kidding|jk|开玩笑")
 _SIGNED = pattern(r"\n ?(?:(?:best|kind|warm) regards|regards|sincerely|yours \w+|此致),? ?\n")

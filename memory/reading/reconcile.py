@@ -5,25 +5,32 @@ from functools import cached_property
 
 from wellread.memory.reading.claims import Claim, Reading, key_words, read
 from wellread.memory.reading.patterns import pattern, plain
-from wellread.memory.reading.slots import REPLY_SLOTS, WORK_SLOTS
+from wellread.memory.reading.slots import OWNED, REPLY_SLOTS, WORK_SLOTS
 
-# Tuned on tests/memory/changes.txt: how alike two facts must be for "I've switched to..." to mean the old one.
-SWITCH_SIMILARITY = 0.33
+# Tuned on tests/memory/changes.txt: how alike two facts must be for a change to mean the old one.
+_ALIKE_IF_SWITCHED = 0.5
+_ALIKE_IF_ONLY_NOW = 0.85
 
 _SWITCHES = pattern(
-    r"""\b(?:switched|swapped|changed|moved over|upgraded) to\b|\binstead\b(?! of)|改用|换成|改[喝吃学]
-    |\b(?:use|prefer|study|studying)\b.*\b(?:now|these days|nowadays)\b|\b(?:now|these days|nowadays)\b.*\b(?:use|prefer)\b
-    |现在(?:都|主要)?(?:用|更喜欢)"""
+    r"""\b(?:switched|swapped|changed|moved over|migrated|upgraded|converted)(?: \w+){0,2} to\b
+    |\binstead\b(?! of)|\bprefer\b|改用|换成|换了|改[喝吃学坐骑开走打玩看]|更喜欢"""
+)
+# People do several of each of these at once.
+_ADDS_UP = pattern(
+    r"\b(?:speak|play|take|learn|learning|watch|read|eat|know|collect|follow|own)\b|会|[玩看吃学打]"
 )
 _CHOOSES = pattern(
     r"\b(?:use|using|prefer|drink|study|studying|phone|laptop|editor|code in)\b|用|更喜欢|喝|学"
 )
+_CORRECTS = pattern(r"\b(?:actually|instead|back to|changed my mind|switch)\b|还是|改|换")
 _NEW_JOB = pattern(
-    r"""\b(?:(?:changed|switched) (?:jobs|careers?)|new job|(?:quit|left|lost) (?:my|the) job|resigned|retired|laid off
-    |unemployed)\b|换了?工作|转行|跳槽|辞职|离职|退休|失业|被裁"""
+    r"""\b(?:(?:changed|switched) (?:jobs|careers?)|new job|(?:quit|left|lost) (?:my|the) job|resigned|retired
+    |laid off|unemployed)\b|^i(?:'ve| have)? quit(?: and|,|$)|换了?工作|[转改]行|跳槽|辞职|离职|退休|失业
+    |被裁"""
 )
 _PROMOTED = pattern("promot|升")
 _JOB = frozenset({"role", "employer"})
+_PASTIMES = key_words("play watch listen 打 踢 看 听")
 _JOB_WORDS = key_words("job work working 工作")
 
 
@@ -56,8 +63,12 @@ class Said:
         """Two facts can repeat or replace each other only if they share one of these."""
         slots = {claim.slot for claim in self.reading.claims if claim.single}
         at_work = self.kind == "work" or slots & WORK_SLOTS or _NEW_JOB.search(self.spelling)
-        chosen = _CHOOSES.search(self.spelling) or _SWITCHES.search(self.spelling)
-        things = {word for claim in self.reading.claims for word in claim.value}
+        chosen = (
+            self.kind in ("instruction", "other")
+            or _CHOOSES.search(self.spelling)
+            or _SWITCHES.search(self.spelling)
+        )
+        things = self.reading.words | {word for claim in self.reading.claims for word in claim.value}
         return frozenset(
             {self.spelling, *slots, *things, *["@work"] * bool(at_work), *["@choice"] * bool(chosen)}
         )
@@ -77,7 +88,7 @@ def repeats(new: Said, old: Said) -> bool:
 def _implies(old: Claim, new: Claim) -> bool:
     if (old.subject, old.slot, old.holds) != (new.subject, new.slot, new.holds):
         return False
-    within = old.slot in ("home", "name") or (old.slot == "allergy" and old.several and old.holds)
+    within = old.slot == "home" or (old.slot == "allergy" and old.several and old.holds)
     return new.value == old.value or (within and bool(new.value) and new.value < old.value)
 
 
@@ -96,14 +107,37 @@ def replaces(new: Said, old: Said) -> bool:
     return not any(_matters(held, ended, new) for held in kept)
 
 
-def may_switch(new: Said, old: Said) -> bool:
-    """Whether the new fact drops one choice for another without naming the old, which could be this one."""
-    if new.reading.adds or not (_SWITCHES.search(new.spelling) and _CHOOSES.search(old.spelling)):
-        return False
-    if any(not claim.holds for claim in new.reading.claims) or old.kind == "health":
-        return False
-    claims = old.reading.claims
-    return len(claims) == 1 and claims[0].holds and not (claims[0].several or claims[0].subject)
+def switch_threshold(new: Said, old: Said) -> float | None:
+    """How alike the two must be for the new fact to end the old one, or None if it cannot.
+
+    Grammar cannot tell that Emacs takes the place of Vim, so the caller asks the embeddings.
+    """
+    before, now = old.reading, new.reading
+    if (
+        now.adds
+        or not now.changes
+        or "health" in (old.kind, new.kind)
+        or not (before.current and now.current)
+    ):
+        return None
+    claims = before.claims + now.claims
+    if any(c.subject or c.several or c.slot == "allergy" or not c.holds for c in claims):
+        return None
+    slots = [{claim.slot for claim in reading.claims if claim.single} for reading in (before, now)]
+    if all(slots) or sum(not claim.slot.startswith("count ") for claim in before.claims) > 1:
+        return None
+    if "instruction" in (old.kind, new.kind):
+        return _ALIKE_IF_SWITCHED if old.kind == new.kind and _CORRECTS.search(new.spelling) else None
+    if _SWITCHES.search(new.spelling):
+        chose = _CHOOSES.search(old.spelling) or not any(claim.slot == "like" for claim in before.claims)
+        return _ALIKE_IF_SWITCHED if chose else None
+    # The same habit with one detail changed. Tastes and belongings add up instead.
+    if any(claim.slot in ("like", "have") for claim in claims) or _ADDS_UP.search(new.spelling):
+        return None
+    shared = before.words & now.words
+    same_verb = old.spelling.split()[1:2] == new.spelling.replace(" now ", " ").split()[1:2]
+    most = 2 * len(shared) >= len(before.words) and not before.words <= now.words
+    return _ALIKE_IF_ONLY_NOW if most and same_verb else None
 
 
 def _is_a_job(old: Said) -> bool:
@@ -142,7 +176,9 @@ def _denies(claim: Claim, held: Claim, new: Said, old: Said) -> bool:
         return gone and bool(held.subject) and claim.value == key_words(held.subject)
     changes = new.reading.changes
     if claim.holds != held.holds:
-        return _is_same_thing(claim, held, changes, old.kind)
+        # Whoever stops watching tennis may still play it.
+        verbs = [said.reading.words & _PASTIMES for said in (new, old)]
+        return (not all(verbs) or verbs[0] == verbs[1]) and _is_same_thing(claim, held, changes, old.kind)
     if not (claim.holds and claim.single):
         return False
     if claim.slot != held.slot:
@@ -150,7 +186,8 @@ def _denies(claim: Claim, held: Claim, new: Said, old: Said) -> bool:
     if claim.value == held.value or (new.reading.adds and claim.slot not in REPLY_SLOTS):
         return False
     # People hold two roles, have two sisters, and work for two clients.
-    return changes or not (claim.slot in ("role", "reply format") or (claim.subject and claim.slot != "age"))
+    several = claim.slot in ("role", "reply format") or claim.slot.startswith(OWNED)
+    return changes or not (several or (claim.subject and claim.slot != "age"))
 
 
 # Going full-time ends a contract or an internship.
@@ -177,7 +214,7 @@ def _is_same_thing(claim: Claim, held: Claim, changes: bool, old_kind: str) -> b
 
 
 def _overlap(claim: Claim, held: Claim) -> bool:
-    """ "I don't live in Berlin" denies "I live in Berlin, Germany", and "I have a car" denies "I have no car"."""
+    """Whether one denies the other in part: "I don't live in Bonn" and "I live in Bonn, Germany"."""
     if claim.slot == "have":
         return not held.holds and held.value <= claim.value
     return claim.single and not claim.holds and claim.value <= held.value

@@ -10,32 +10,38 @@ from wellread.memory.reading.patterns import FIRST_PERSON, pattern, plain
 _READ_CHARACTERS = 2000
 _VERB = pattern(r"forget|erase|delete|remove|wipe|clear|remember|忘|删|清[除空掉]|记")
 _OPENING = r"""^(?:(?:ok|okay|actually|oh|and|also|now|hey|please|just|kindly|sorry)[ ,]{1,2}){0,3}
-    (?:(?:can|could|would|will) you |i(?: want| need| would like|'d like) you to |you (?:can|should|must) )?(?:please )?"""
+    (?:(?:can|could|would|will) you |i(?: want| need| would like|'d like) you to |you (?:can|should
+    |must) )?(?:please )?"""
 _OPENING_ZH = "^(?:对了|还有)?[，, ]?(?:请你?|麻烦你?|能不能|可以|你能|帮我|我[想要希]望?你){0,2}"
 _FORGET_ZH = "忘[掉记了]|删[掉除了]|清[除空掉]|抹[掉去]"
 _REQUEST = pattern(
-    rf"""{_OPENING}(?P<verb>forget|stop remembering|(?:don't|do not) remember|erase|delete|remove|wipe|clear) (?P<what>.+)
-    |{_OPENING_ZH}(?:把(?P<object>.+?)(?:都|给|全部?)?(?P<verb_last>{_FORGET_ZH})[吧了掉吗]{{0,2}}$
-    |(?P<verb_first>{_FORGET_ZH}|(?:不要|别)再?记[住得着]?)(?P<chinese>.+))"""
+    rf"""{_OPENING}(?P<verb>forget|stop remembering|(?:don't|do not) remember|erase|delete|remove|wipe
+    |clear) (?P<what>.+)|{_OPENING_ZH}(?:把(?P<object>.+?)(?:都|给|全部?)?
+    (?P<verb_last>{_FORGET_ZH})[吧了掉吗]{{0,2}}$|(?P<verb_first>{_FORGET_ZH}|(?:不要|别)再?记[住得着]?)
+    (?P<chinese>.+))"""
 )
 # "Delete" and its like are said of tasks and files too, and "忘了" mostly means "I forgot".
 _PLAINLY_FORGETS = pattern("forget|remember|忘[掉记]|记")
 _MEMORY = pattern(
     r"""(?:\b(?:from|in) )?\b(?:your |the |my |all )*memor(?:y|ies)\b(?: (?:of|about|that))?
-    |\b(?:what|whatever|everything|anything|all)(?: that)? (?:you(?:'ve| have)? (?:know|remember|stored|learned)
-    |i(?:'ve| have)? (?:said|told you))(?: (?:about|of|on))?|\b(?:the )?(?:facts?|information|info) (?:that|about)\b
-    |你?的?记忆[里中]?|你(?:知道|记得|记住)的|我(?:之前|刚才)?(?:说过?|告诉过?你)的|关于|有关|的?(?:信息|事情?|这件事)$"""
+    |\b(?:what|whatever|everything|anything|all)(?: that)? (?:you(?:'ve| have)? (?:know|remember|stored
+    |learned)|i(?:'ve| have)? (?:said|told you))(?: (?:about|of|on))?|\b(?:the )?(?:facts?|information
+    |info) (?:that|about)\b|你?的?记忆[里中]?|你(?:知道|记得|记住)的|我(?:之前|刚才)?(?:说过?|告诉过?你)的
+    |关于|有关|的?(?:信息|事情?|这件事)$"""
 )
 _ALL = r"(?:everything|all|anything|it all|一切|所有的?|全部)"
 _EVERYTHING = pattern(
-    rf"""^(?:{_ALL} ?)?(?:about |of )?(?:me|who i am|my (?:data|information|details|facts)|我的?)(?: ?{_ALL})?(?:的?(?:信息|数据))?$"""
+    rf"""^(?:{_ALL} ?)?(?:about |of )?(?:me|who i am|my (?:data|information|details|facts)|我的?)(?: ?{_ALL})?
+    (?:的?(?:信息|数据))?$"""
 )
 _VAGUE = pattern(rf"^{_ALL}?$")
 _LAST = pattern(
-    r"^(?:that|this|what i just (?:said|told you)|i (?:said|told you) that|my last message|我?刚[才刚]?说?的?(?:那句)?话?|这个|那个)$"
+    r"""^(?:that|this|what i just (?:said|told you)|i (?:said|told you) that|my last message
+    |我?刚[才刚]?说?的?(?:那句)?话?|这个|那个)$"""
 )
 _NOT_A_FACT = pattern(
-    r"\b(?:instructions?|prompts?|rules|question|request|password)\b|^(?:about )?it$|\bto \w+ (?:my|the)\b|指令|问题|密码|怎么|如何"
+    r"""\b(?:instructions?|prompts?|rules|question|request|password)\b|^(?:about )?it$|\bto \w+ (?:my|the)\b
+    |指令|问题|密码|怎么|如何"""
 )
 _TRAILING = pattern(r"(?:[ ,，]{1,2}please|[ ,，]{1,2}thanks|吧|好吗|可以吗|吗)$")
 _MORE = pattern(

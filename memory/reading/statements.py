@@ -12,7 +12,7 @@ from wellread.memory.reading.secrets import MASK
 from wellread.memory.spaces import space_of
 
 # Tuned on the preferences set: the chance from which a clause is kept.
-SURE = 0.5
+SURE = 0.42
 # From here a clause is worth showing to a chat model.
 DOUBTFUL = 0.15
 # The longer the rest of a message, the more likely that a first-person clause in it was pasted.
@@ -21,19 +21,25 @@ _PASTED_SURE = 0.9
 _LONGEST = 500
 
 _STANDING = pattern(
-    r"""\b(?:always|never|ever|from now|from here on|going forward|in (?:the )?future|by default|whenever|every time
-    |no more|any ?more|again|(?:answers|replies|responses|explanations)|call me|switch(?: back)? to|go back to)\b
-    |^(?:please )?(?:answer|reply|respond|speak|talk|use|be|keep|stop|don't|do not|avoid|skip)\b
-    |以后|今后|从现在|从今|每次|每当|一律|始终|总是|默认|[别不]要?再|回答|回复|改用|改回"""
+    r"""\b(?:always|never|ever|from now|from here on|going forward|in (?:the )?future|by default|whenever
+    |every time|no more|any ?more|again|(?:answers|replies|responses|explanations)|call me
+    |switch(?: back)? to|go back to)\b|^(?:please )?(?:answer|reply|respond|speak|talk|use|be|keep|stop
+    |don't|do not|avoid|skip)\b|\bwrite to me\b|^(?:please )?(?:show|give|display
+    |quote) (?:me )?\w+s in \w+\W*$|以后|今后|从现在|从今|每次|每当|一律|始终|总是|默认|[别不]要?再|回答
+    |回复|改用|改回"""
 )
 _NO_SUBJECT = pattern(
-    r"""^(?:just |recently )?(?:allergic|moved|based|living|love|hate|not a fan|big fan|switched|quit|started)\b
-    |^\w+ here\b|\b(?:died|passed away)\b|过敏|喜欢|讨厌|搬[到去来家]|住在|坐标|吃素|不吃|戒[了烟酒]|换工作|跳槽|辞职|去世"""
+    r"""^(?:just |recently )?(?:allergic|moved|based|living|love|hate|not a fan|big fan|switched|quit
+    |started)\b|^\w+ here\b|\b(?:died|passed away)\b|过敏|喜欢|讨厌|搬[到去来家]|住在|坐标|吃素|不吃
+    |戒[了烟酒]|换工作|跳槽|辞职|去世"""
 )
 _PASSING = pattern(
-    r"""\b(?:for (?:now|this one|today|tonight)|this time|just this once|i wish|i (?:might|may)\b|if i (?:were|was|had))
-    |这次|这一次|暂时|也许|希望我|就好了"""
+    r"""\b(?:for (?:now|this one|today|tonight)|this time|just this once|i wish|i (?:might|may)\b
+    |if i (?:were|was|had))|\b(?:told me|said|says|wrote|asked)[ ,:]{1,2}□|这次|这一次|暂时|也许|希望我
+    |就好了"""
 )
+# Too costly to miss for the classifier to have a say.
+_ALLERGY = pattern(r"i(?:'m| am) (?:\w+ ){0,2}allergic to (?!this|that|you)|我对.{1,12}过敏[。！]?$")
 _CODE = pattern(r"[{}]|==|=>|\w\(\)|\w\[\w|</|_{3}|^(?://|#)")
 
 
@@ -68,7 +74,8 @@ def _may_state(clause: Clause) -> bool:
 
 
 _OPEN_QUESTION = pattern(
-    r"^(?!(?:can|could|would|will) you (?:please )?(?:always|never|stop|keep|answer|reply|call)).*\?|^(?:what )?if\b|什么|怎么|如何|哪|多少|几|如果|假如"
+    r"""^(?!(?:can|could|would|will) you (?:please )?(?:always|never|stop|keep|answer|reply|call)).*\?
+    |^(?:what )?if\b|什么|怎么|如何|哪|多少|几|如果|假如"""
 )
 
 
@@ -79,6 +86,8 @@ def statements(message: str, clauses: Sequence[Clause], vectors: Mapping[str, Fl
     for clause in clauses:
         vector = vectors[clause.text]
         chance, kind = classify(clause.text, space_of(clause.text), vector)
+        if _ALLERGY.match(clause.own):
+            chance, kind = max(chance, SURE), "health"
         if clause.insisted or (chance >= DOUBTFUL and (kind == "instruction" or not clause.asks)):
             found.append(
                 Statement(clause.text, clause.quote, kind, vector, clause.insisted or chance >= sure)

@@ -13,6 +13,8 @@ from wellread.memory.spaces import Space, Vectors, space_of
 # Tuned on the preferences set. Topics link "I'm vegan" to "where should we eat?", which cosine alone misses.
 _TOPICS = 0.5
 _KEYWORDS = 0.15
+# Topics cost fifty times a cosine, so only the nearest facts get them.
+_PROFILED = 1000
 
 
 @dataclass(frozen=True)
@@ -25,23 +27,34 @@ class Bearing:
 
     @property
     def score(self) -> Floats:
-        return self.cosine + np.float32(_TOPICS) * self.topics + np.float32(_KEYWORDS) * self.keywords
+        total: Floats = self.cosine + _TOPICS * self.topics + _KEYWORDS * self.keywords
+        return total
 
 
 def bearing(book: Book, query: str, vectors: Vectors) -> Bearing:
     native = space_of(query)
-    asked = {space: vectors.one(query, space) for space in book.shelf.compared_in(native)}
+    # Embedded before the lock is taken, which a writer may be waiting for.
+    for space in book.shelf.compared_in(native):
+        vectors.one(query, space)
 
     def cosines(space: Space, rows: Floats) -> Floats:
-        return rows @ (asked[space] if space in asked else vectors.one(query, space))
+        return rows @ vectors.one(query, space)
 
     def topics(space: Space, rows: Floats) -> Floats:
-        return _profile(rows, space) @ _profile(vectors.one(query, space), space)
+        asked, shared = vectors.one(query, space), np.zeros(len(rows), np.float32)
+        near = np.argsort(-(rows @ asked))[:_PROFILED] if len(rows) > _PROFILED else slice(None)
+        shared[near] = _profile(rows[near], space) @ _profile(asked, space)
+        return shared
 
     with book.shelf.lock:
         return Bearing(
             book.shelf.scores(native, cosines), book.shelf.scores(native, topics), _keywords(book, query)
         )
+
+
+def likeness(first: Floats, second: Floats, space: Space) -> float:
+    """Two texts' score for each other, without keywords."""
+    return float(first @ second + _TOPICS * (_profile(first, space) @ _profile(second, space)))
 
 
 def _profile(vectors: Floats, space: Space) -> Floats:

@@ -28,10 +28,10 @@ from wellread.memory.transcript import ERASED, MessageRow, message_from, read_me
 from wellread.memory.users import User
 from wellread.memory.window import summary_text
 
-# Tuned on the preferences set against the wiki sets' questions: the score from which a fact bears on a question.
+# Tuned on the preferences set against the wiki sets' questions: the least score of a relevant fact.
 # Someone who asks for themselves, or for advice, is far more likely to be served by one.
 _RELEVANT_TO_PERSONAL = 0.6
-_RELEVANT_TO_IMPERSONAL = 1.0
+_RELEVANT_TO_IMPERSONAL = 0.95
 _MOST_RELEVANT = 3
 _ADVICE = pattern(
     r"\b(?:recommend\w*|suggest\w*|ideas?|tips|advice|best|good|should)\b|推荐|建议|应该|什么好|适合"
@@ -161,7 +161,7 @@ def _best_first(scores: Numbers, first: int) -> Iterator[Numbers]:
 def _summaries(
     connection: Connection, user: str, query: str, hits: Sequence[MessageRow], usable: Usable
 ) -> tuple[Summary, ...]:
-    """Extracted lines repeat their messages, so they are reached through the hits. Written ones are matched."""
+    """Extracted lines repeat their messages, so the hits lead to them. Written ones are matched."""
     wanted = set(content_terms(query))
     written = [
         func.lower(summaries.c.written).contains(term, autoescape=True)

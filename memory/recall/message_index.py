@@ -13,9 +13,9 @@ from sqlalchemy import Connection, Row, select
 
 from wellread.core.schema.memory import messages
 from wellread.memory.reading.patterns import pattern
+from wellread.memory.reading.verbs import base_terms
 from wellread.memory.recall.growing import Growing
 from wellread.memory.recall.shelf import Shelf
-from wellread.memory.recall.verbs import recall_terms
 from wellread.memory.spaces import space_of
 from wellread.memory.users import User
 
@@ -36,9 +36,9 @@ _TRAITS = np.dtype(
     ]
 )
 _DATED = pattern(
-    r"""\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|the other day|(?:19|20)\d\d|years|months|weeks
-    |(?:last|next|this) (?:week|month|year|night|summer|winter|spring|fall|autumn|mon|tue|wed|thu|fri|sat|sun)\w*)\b
-    |[昨今明前后去][天年晚]|[上下这]个?(?:周|月|星期)|最近|[天周月年]前|\d[月号日]"""
+    r"""\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|the other day|(?:19|20)\d\d|years|months
+    |weeks|(?:last|next|this) (?:week|month|year|night|summer|winter|spring|fall|autumn|mon|tue|wed|thu|fri
+    |sat|sun)\w*)\b|[昨今明前后去][天年晚]|[上下这]个?(?:周|月|星期)|最近|[天周月年]前|\d[月号日]"""
 )
 _SPECIFIC = pattern(r"(?-i:(?<=[a-z,] )[A-Z][a-z]+)|\d+|[\"“《]")
 _SAMPLE = 1000
@@ -114,7 +114,7 @@ class MessageIndex:
             self._ends.append([position, NOWHERE])
         first, before = self._ends[session]
         self._ends[session][1] = position
-        terms = recall_terms(content)
+        terms = base_terms(content)
         new_terms = 0
         for term in terms:
             posting = self._postings[term]

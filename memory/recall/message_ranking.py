@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from wellread.core.models.runtime import Floats
 from wellread.core.terms import terms
 from wellread.memory.reading.patterns import pattern, plain
+from wellread.memory.reading.verbs import base_terms
 from wellread.memory.recall.message_index import NOWHERE, MessageIndex
-from wellread.memory.recall.periods import Period
-from wellread.memory.recall.verbs import recall_terms
+from wellread.memory.recall.periods import Period, without_dates
 from wellread.memory.times import DAY
 
 # Fitted together on the locomo set. Cosines count from their mean, and keyword scores from the best one.
@@ -45,7 +45,8 @@ _MOST_TERMS = 48
 _WHEN = pattern(r"^when\b|\bhow long\b|\bwh\w+ (?:year|month|day|date)\b|什么时候|何时|哪一?[天年]|多久")
 _ROLES = {
     "assistant": pattern(
-        r"\byou (?:say|said|tell|told|answer|recommend|suggest|mention)|你(?:[之以]前|上次)?(?:说|告诉|推荐|建议)"
+        r"""\byou (?:say|said|tell|told|answer|recommend|suggest|mention)|你(?:[之以]前|上次)?(?:说|告诉|推荐
+        |建议)"""
     ),
     "user": pattern(r"\bi (?:say|said|tell|told|ask|mention)|我(?:[之以]前|上次)?(?:说|告诉|问|提)"),
 }
@@ -87,7 +88,7 @@ def score_messages(
     best_of_session = np.full(len(index.sessions), -1, np.float32)
     np.maximum.at(best_of_session, session, meaning[:-1])
     names = {term for speaker in speakers for term in terms(speaker)}
-    wanted = [term for term in dict.fromkeys(recall_terms(query)) if term not in names]
+    wanted = [term for term in dict.fromkeys(base_terms(without_dates(query))) if term not in names]
     scores: Numbers = (
         index["worth"]
         + _MEANING * meaning[:-1]

@@ -24,8 +24,9 @@ _COUNT = r"\d{1,3}|十[一二]|" + "|".join(_NUMBERS)
 _DATES = [
     pattern(r"\b(?P<year>\d{4})[-/](?P<month>\d\d?)(?:[-/](?P<day>\d\d?))?(?!\d)"),
     pattern(
-        rf"""(?:\b(?P<cue>last|in|of|during|this|since|early|late) )?(?:\b(?P<day>\d\d?)(?:st|nd|rd|th)? (?:of )?)?
-        \b(?P<month>{_MONTH})\b(?:\.? (?P<later_day>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? ?(?:of )?(?P<year>\d{{4}}|last year))?"""
+        rf"""(?:\b(?P<cue>last|in|of|during|this|since|early|late) )?(?:\b(?P<day>\d\d?)(?:st|nd|rd
+        |th)? (?:of )?)?\b(?P<month>{_MONTH})\b(?:\.? (?P<later_day>\d\d?)(?:st|nd|rd|th)?\b)?
+        (?:,? ?(?:of )?(?P<year>\d{{4}}|last year))?"""
     ),
     pattern(
         rf"(?:(?P<year>\d{{4}}|去|今|前) ?年的?)? ?(?P<month>{_COUNT}) ?月份?(?: ?(?P<day>\d\d?) ?[日号])?"
@@ -84,6 +85,14 @@ def periods(query: str, now: float) -> list[Period]:
     if year := _YEAR.search(query):
         return [_back(today, "year", today.year - int(year[1] or year[2]))]
     return []
+
+
+def without_dates(query: str) -> str:
+    """The 3 of "3 May" is no keyword."""
+    query = plain(query)
+    for regex in _DATES:
+        query = regex.sub(lambda match: re.sub(r"(?<!\d)\d\d?(?!\d)", " ", match[0]), query)
+    return query
 
 
 def _number(word: str) -> int:

@@ -96,6 +96,7 @@ def test_nothing_is_learned_from_the_assistant(talk):
         ("the wifi password for the office is: Blue-Fox", "Blue-Fox"),
         ("use sk-abcdefghij0123456789abcd for it", "sk-abcdefghij"),
         ("Charge 4111 1111 1111 1111 please", "4111 1111"),
+        ("My password is correct horse battery.", "horse"),
         ("记住我的密码是qwe987。", "qwe987"),
     ],
 )
@@ -106,7 +107,12 @@ def test_a_secret_is_never_stored(talk, on_disk, message, secret):
 
 
 def test_talk_of_a_password_is_not_a_secret():
-    for text in ("My password is expired, what now?", "我的密码是什么？", "What is the password policy?"):
+    for text in (
+        "My password is expired, what now?",
+        "我的密码是什么？",
+        "What if my token is revoked?",
+        "A token is four letters.",
+    ):
         assert mask_secrets(text) == text
 
 
@@ -211,8 +217,8 @@ def test_bad_input_is_refused_with_its_cause(memory, call, error, words):
         call(memory)
 
 
-PIECES = ["I", "I'm", "my", " ", ", ", ". ", "?", "and", "as a", "live in", "not", "forget", "translate", ":", "\n", '"',
-          "我", "，", "。", "忘掉", "把", "过敏", "password is", "remember that", "31", "May", "0000", "年", "月", "İ", "ago"]  # fmt: skip
+PIECES = """I|I'm|my| |, |. |?|and|as a|live in|not|forget|translate|:|\n|"|我|，|。|忘掉|把|过敏|password is\
+|remember that|31|May|0000|年|月|İ|ago""".split("|")
 TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=25).map(" ".join)
 
 

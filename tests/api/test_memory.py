@@ -1,0 +1,153 @@
+import json
+
+import pytest
+from fastapi.testclient import TestClient
+from typer.testing import CliRunner
+
+from wellread.api.assistant import Assistant
+from wellread.api.cli import app
+from wellread.api.evaluation.memory import evaluate
+from wellread.api.http.app import create_app
+from wellread.core.errors import InvalidInputError
+
+SAID = [
+    {"id": "m1", "role": "user", "content": "I live in Berlin.", "at": "2024-01-01T00:00:00Z"},
+    {"id": "m2", "role": "user", "content": "I moved to Lisbon."},
+]
+
+
+@pytest.fixture
+def web(settings):
+    with Assistant(settings.home, api_key="k" * 32) as assistant:
+        yield TestClient(
+            create_app(assistant), "http://127.0.0.1", headers={"Authorization": "Bearer " + "k" * 32}
+        )
+
+
+@pytest.fixture
+def run(settings):
+    def command(*arguments, user="ann"):
+        options = ["--user", user, "--home", str(settings.home), "--json"]
+        return json.loads(
+            CliRunner().invoke(app, [*map(str, arguments), *options], catch_exceptions=False).stdout
+        )
+
+    return command
+
+
+def texts(web, user="ann", **query):
+    return [fact["text"] for fact in web.get(f"/v1/users/{user}/facts", params=query).json()["facts"]]
+
+
+def test_a_conversation_is_imported_recalled_and_erased_over_http(web):
+    assert web.post("/v1/users/ann/messages", json={"session": "s", "messages": SAID}).json()["stored"] == 2
+    assert texts(web, history=True) == ["I moved to Lisbon.", "I live in Berlin."]
+    found = web.post("/v1/users/ann/recall", json={"query": "Lisbon", "k": 1}).json()
+    assert (
+        [fact["message_id"] for fact in found["facts"]]
+        == [message["id"] for message in found["messages"]]
+        == ["m2"]
+    )
+    path = f"/v1/users/ann/facts/{found['facts'][0]['id']}"
+    assert [web.delete(path).status_code for _ in range(2)] == [200, 404]
+    assert texts(web) == []
+    assert web.delete("/v1/users/ann").status_code == 200
+    assert web.get("/v1/users/ann/export").json()["messages"] == []
+
+
+def test_facts_are_added_corrected_and_moved_to_another_user(web):
+    fact = web.post("/v1/users/ann/facts", json={"text": "I like tea"}).json()
+    web.patch(f"/v1/users/ann/facts/{fact['id']}", json={"text": "I like green tea"})
+    web.post("/v1/users/安/import", json=web.get("/v1/users/ann/export").json())
+    assert texts(web, "安", history=True) == ["I like green tea", "I like tea"]
+
+
+def test_sessions_are_listed_shown_and_deleted(web):
+    web.post("/v1/users/ann/messages", json={"session": "a/b", "messages": SAID})
+    assert [session["id"] for session in web.get("/v1/users/ann/sessions").json()["sessions"]] == ["a/b"]
+    assert len(web.get("/v1/users/ann/sessions/a%2Fb").json()["messages"]) == 2
+    assert web.get("/v1/users/bob/sessions/a%2Fb").status_code == 404
+    web.delete("/v1/users/ann/sessions/a%2Fb")
+    assert web.get("/v1/users/ann/sessions").json()["sessions"] == []
+
+
+def test_a_slash_in_a_user_id_never_reaches_another_user(web):
+    fact = web.post("/v1/users/ann/facts", json={"text": "I like tea"}).json()
+    web.post("/v1/users/acme%2Fann/facts", json={"text": "I like rum"})
+    web.delete(f"/v1/users/ann%2Ffacts%2F{fact['id']}")
+    assert (texts(web), texts(web, "acme%2Fann")) == (["I like tea"], ["I like rum"])
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "words"),
+    [
+        ("facts", {"text": " "}, 422, "empty"),
+        ("facts", {"text": "x" * 2001}, 413, "2,000"),
+        ("recall", {"query": "x", "k": 0}, 422, "k"),
+        (
+            "messages",
+            {"session": "s", "messages": [{"role": "user", "content": "x", "at": "noon"}]},
+            422,
+            "ISO 8601",
+        ),
+        ("import", {"facts": [], "messages": [], "format": 9}, 422, "format 9"),
+    ],
+)
+def test_a_bad_request_is_told_why(web, path, body, status, words):
+    response = web.post(f"/v1/users/ann/{path}", json=body)
+    assert response.status_code == status
+    assert words in response.json()["error"]["message"]
+
+
+def test_memory_needs_a_key(web):
+    assert web.get("/v1/users/ann/facts", headers={"Authorization": ""}).status_code == 401
+
+
+def test_a_fact_stated_in_one_session_answers_in_the_next(web):
+    def ask(question, user="ann"):
+        return web.post("/v1/ask", json={"question": question, "user": user}).json()
+
+    assert ask("I'm allergic to peanuts.")["status"] == "noted"
+    assert "peanuts" in ask("What am I allergic to?")["answer"]
+    assert "peanuts" not in json.dumps(ask("What am I allergic to?", "Ann"))
+
+
+def test_the_command_line_does_the_same(run, tmp_path):
+    chat, saved = tmp_path / "chat.json", tmp_path / "saved.json"
+    chat.write_text(json.dumps(SAID))
+    assert run("memory", "import", chat)["stored"] == 2
+    tea = run("memory", "correct", run("memory", "add", "I like tea")["id"], "I like green tea")
+    assert run("memory", "recall", "drinks", "-k", 1)["facts"] == [tea]
+    assert run("memory", "export", saved)["facts"] == 4
+    run("memory", "import", saved, user="bob")
+    run("memory", "forget", tea["id"], user="bob")
+    assert [fact["text"] for fact in run("memory", "list", user="bob")["facts"]] == ["I moved to Lisbon."]
+    assert [message["id"] for message in run("sessions", "show", "chat")["messages"]] == ["m1", "m2"]
+    run("sessions", "delete", "chat")
+    assert run("sessions", "list")["sessions"] == []
+    run("memory", "erase", "--yes")
+    assert run("memory", "list", "--history")["facts"] == []
+    with pytest.raises(InvalidInputError, match="cannot be written"):
+        run("memory", "export", saved)
+
+
+def test_eval_scores_keeping_and_recall_without_touching_the_home(settings, tmp_path):
+    said = {"p0": "I am vegan.", "p1": "Hello there", "n0": "Write a haiku."}
+    user = {
+        "user": "u",
+        "sessions": [
+            {"session": "s", "messages": [{"id": i, "role": "user", "content": c} for i, c in said.items()]}
+        ],
+        "questions": [{"question": "What should I cook?", "evidence": ["p0"]}],
+    }
+    (tmp_path / "users.jsonl").write_text(json.dumps(user))
+    figures = evaluate(tmp_path, settings)
+    assert (figures["kept"], figures["ignored"], figures["recall@3"]) == (0.5, 1, 1)
+    assert figures["worst"][0]["message"] == "Hello there"
+    assert not settings.home.exists()
+
+
+def test_eval_names_a_bad_line(settings, tmp_path):
+    (tmp_path / "cases.jsonl").write_text('{"expect": "none", "say": ["Hi"]}\n{"expect": "maybe"}')
+    with pytest.raises(InvalidInputError, match="line 2: expect"):
+        evaluate(tmp_path, settings)
