@@ -57,6 +57,17 @@ class Settings:
     reranker: str = ""
     threads: int = field(default_factory=_cores, metadata={"least": 1})
 
+    builtin_tools: str = "tables, calculator, clock, tasks"
+    timezone: str = ""
+    searxng_url: str = ""
+    fetch_pages: Literal["off", "on"] = "off"
+    fetch_private_hosts: str = ""
+    weather: Literal["off", "on"] = "off"
+    weather_url: str = field(default="https://api.open-meteo.com/v1/forecast", repr=False)
+    geocoding_url: str = field(default="https://geocoding-api.open-meteo.com/v1/search", repr=False)
+    tool_modules: str = ""
+    mcp_servers: str = ""
+
     parse_timeout: int = field(default=120, metadata={"least": 1})
     parse_memory_mb: int = field(default=4096, metadata={"least": 64})
 

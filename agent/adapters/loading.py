@@ -1,0 +1,74 @@
+"""Gathering the tools that the caller passes and that the settings name."""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from types import ModuleType
+
+from wellread.agent.adapters.llama_index import from_llama_index, is_llama_index
+from wellread.agent.tools import Tool, tool
+from wellread.core.errors import InvalidInputError
+from wellread.core.settings import Settings
+
+
+def as_tool(thing: object) -> Tool:
+    """A tool, a typed function, or a LlamaIndex tool, retriever or query engine."""
+    if isinstance(thing, Tool):
+        return thing
+    if is_llama_index(thing):
+        return from_llama_index(thing)
+    if inspect.isfunction(thing) or inspect.ismethod(thing):
+        return tool(thing)
+    raise InvalidInputError(
+        f"a {type(thing).__name__} is not a tool: pass a typed function, or a LlamaIndex tool, retriever or query engine"
+    )
+
+
+class ConfiguredTools:
+    """The tools of `tool_modules` and `mcp_servers`. Closing it stops the servers that it started."""
+
+    def __init__(self, settings: Settings) -> None:
+        entries = filter(None, map(str.strip, settings.tool_modules.split(",")))
+        self.tools = [found for entry in entries for found in _module_tools(entry, settings.home)]
+        with ExitStack() as stack:
+            if settings.mcp_servers:
+                from wellread.agent.adapters.mcp_servers import server_tools
+
+                self.tools += server_tools(_path(settings.mcp_servers, settings.home), stack)
+            self._open = stack.pop_all()
+
+    def close(self) -> None:
+        self._open.close()
+
+
+def _path(text: str, home: Path) -> Path:
+    """Relative to the home, so that running in an untrusted folder runs none of its code."""
+    return home / Path(text).expanduser()
+
+
+def _module_tools(entry: str, home: Path) -> Iterator[Tool]:
+    """A module's `TOOLS` list if it has one, or else each `@tool` in it."""
+    try:
+        module = _from_file(_path(entry, home)) if entry.endswith(".py") else importlib.import_module(entry)
+    except Exception as error:
+        raise InvalidInputError(
+            f"{entry} in tool_modules cannot be loaded: {type(error).__name__}: {error}"
+        ) from error
+    decorated = {id(value): value for value in vars(module).values() if isinstance(value, Tool)}
+    if not (things := getattr(module, "TOOLS", decorated.values())):
+        raise InvalidInputError(f"{entry} in tool_modules has no @tool function and no TOOLS list")
+    return map(as_tool, things)
+
+
+def _from_file(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"wellread_tools_{path.stem}", path)
+    if spec is None or spec.loader is None:
+        raise ImportError(f"{path} is not a Python file")
+    # Dataclasses and type hints look their module up by name.
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
