@@ -10,6 +10,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response, UploadFile
 from pydantic import BaseModel, Field
 
+from wellread.api.callers import Caller
 from wellread.api.http.access import Authorized, Calling
 from wellread.api.http.responses import respond
 from wellread.api.jobs import Job, Jobs
@@ -63,6 +64,11 @@ def _shared(collection: str) -> str:
     if is_private(collection):
         raise InvalidInputError(f"{collection} is a name kept for private uploads: choose another")
     return collection
+
+
+def _managed(caller: Caller, collections: list[str] | None = None) -> list[str]:
+    """The collections whose files the caller looks after."""
+    return [name for name in caller.choosing(collections) if caller.role == "owner" or is_private(name)]
 
 
 @router.get("/status", response_model=Totals)
@@ -123,9 +129,7 @@ def ingest(body: IngestRequest, request: Request, assistant: Authorized) -> Resp
 def job(job_id: str, request: Request, caller: Calling) -> Response:
     """A job's progress and, once it is done, its report."""
     found = _jobs(request).get(job_id)
-    if not is_among(found.collection, caller.collections) or (
-        caller.key and not is_private(found.collection)
-    ):
+    if not is_among(found.collection, _managed(caller)):
         raise NotFoundError(f"there is no job {job_id[:40]!r}")
     return respond(found)
 
@@ -143,8 +147,8 @@ def list_documents(
 
 @router.get("/unread", response_model=UnreadFiles)
 def unread(caller: Calling, collections: Collections = None) -> Response:
-    """The files that failed or were skipped, with the reasons."""
-    return respond(UnreadFiles(caller.assistant.documents.unread(caller.choosing(collections))))
+    """The files that failed or were skipped, with the reasons. Only the owner sees shared ones."""
+    return respond(UnreadFiles(caller.assistant.documents.unread(_managed(caller, collections))))
 
 
 @router.get("/documents/{document_id}", response_model=Shown)
@@ -158,9 +162,8 @@ def show(document_id: str, caller: Calling) -> Response:
 def remove(document_id: str, caller: Calling) -> Response:
     """Remove a document. It stops answering at once. Only the owner removes shared ones."""
     documents = caller.assistant.documents
-    removable = [name for name in caller.collections if caller.role == "owner" or is_private(name)]
     try:
-        return respond(Removed(documents.remove(document_id, removable)))
+        return respond(Removed(documents.remove(document_id, _managed(caller))))
     except NotFoundError:
         documents.get(document_id, caller.collections)
         caller.require_owner("remove a shared document")

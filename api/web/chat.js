@@ -1,0 +1,148 @@
+// A session: its stored messages, and each new turn as it streams in.
+
+import { makeAnswer } from "./answer.js";
+import { all, call, events, me, mine } from "./api.js";
+import { approvalCard } from "./approval.js";
+import { makeComposer } from "./composer.js";
+import { fill, h, icon } from "./dom.js";
+import { refreshSidebar, sessionAddress } from "./sidebar.js";
+import { openSource } from "./source.js";
+import { fileName, t } from "./words.js";
+
+const NEAR_THE_END = 80;
+const HANDOFF_POLL_MILLISECONDS = 5000;
+
+const newId = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
+const question = (text) => h("p.question", text);
+
+export async function chatView(root, leaving, stored, sought) {
+  const session = stored ?? newId();
+  const thread = h("div.thread", { role: "log", "aria-label": t("Messages") });
+  const scroller = h("div.scroller", thread);
+  const composer = makeComposer({ onSend: ask, onStop: () => running.abort() });
+  const how = me.model
+    ? t("Answered by {model}, and checked against the sources.", me)
+    : t("Answers are quoted from your documents.");
+  let running = new AbortController();
+  let watching = 0;
+  leaving.addEventListener("abort", () => (running.abort(), clearInterval(watching)));
+  fill(root, h("div.chat", scroller, h("div.dock", composer.element, h("p.quiet", how))));
+
+  function toEnd() {
+    scroller.scrollTop = scroller.scrollHeight;
+  }
+
+  async function ask(text) {
+    thread.querySelector(".welcome")?.remove();
+    thread.append(question(text));
+    if (!(await turn("ask", { question: text, session }))) composer.restore(text);
+  }
+
+  /** Streams an answer into the thread. It is false if the server failed or refused. */
+  async function turn(path, body) {
+    const answer = makeAnswer();
+    const stop = (running = new AbortController());
+    thread.append(answer.element);
+    composer.setBusy(true);
+    toEnd();
+    try {
+      for await (const event of events(path, body, stop.signal)) {
+        const follows = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_THE_END;
+        answer.take(event);
+        if (event.reply?.approval) thread.append(approvalCard(event.reply.approval, turn));
+        if (event.reply?.status === "handed_off") watch();
+        if (follows) toEnd();
+      }
+      return true;
+    } catch (error) {
+      answer.fail(stop.signal.aborted ? null : error.message);
+      return stop.signal.aborted;
+    } finally {
+      stop.abort();
+      composer.setBusy(false);
+      if (!leaving.aborted) {
+        history.replaceState(null, "", sessionAddress(session));
+        refreshSidebar();
+      }
+    }
+  }
+
+  const load = () => all(mine("sessions", session), "messages").catch(emptyIfMissing);
+
+  function shown({ id, role, content, details }) {
+    const element = role === "user" ? question(content) : makeAnswer({ ...details, answer: content }).element;
+    element.classList.toggle("sought", id === sought);
+    return element;
+  }
+
+  /** A person's answer arrives in the session, and not in reply to any request of the page's. */
+  async function watch() {
+    const seen = new Set((await load()).map(({ id }) => id));
+    clearInterval(watching);
+    watching = setInterval(async () => {
+      if (document.hidden) return;
+      const news = (await load()).filter(
+        ({ id, details }) => !seen.has(id) && details.handoff && details.status === "answered",
+      );
+      if (!news.length || leaving.aborted) return;
+      clearInterval(watching);
+      thread.append(...news.map(shown));
+      toEnd();
+    }, HANDOFF_POLL_MILLISECONDS);
+  }
+
+  composer.focus();
+  const messages = stored ? await load() : [];
+  if (!messages.length) {
+    const opening = await welcome();
+    if (!thread.children.length) thread.append(opening);
+    return;
+  }
+  thread.prepend(...messages.map(shown));
+  if (messages.at(-1).details.status === "handed_off") watch();
+  if (messages.some(({ details }) => details.status === "needs_approval")) {
+    const { approvals } = await call("GET", "approvals");
+    const waiting = approvals.filter((one) => one.session === session && one.status === "pending");
+    thread.append(...waiting.map((one) => approvalCard(one, turn)));
+  }
+  toEnd();
+  thread.querySelector(".sought")?.scrollIntoView({ block: "center" });
+}
+
+function emptyIfMissing(error) {
+  if (error.status === 404) return [];
+  throw error;
+}
+
+async function welcome() {
+  const { documents } = await call("GET", "documents?limit=4");
+  if (!documents.length) {
+    return h(
+      "div.welcome",
+      h("h1", t("Start with a few documents")),
+      h(
+        "p",
+        t(
+          "Add files to the library, then ask about them here. Each answer shows the exact words that it rests on.",
+        ),
+      ),
+      h("div.buttons", h("a.button.primary", { href: "#/library" }, icon("upload"), t("Add documents"))),
+    );
+  }
+  const chip = ({ id, source }) => {
+    const onclick = () => openSource({ document_id: id, source });
+    return h("button.button.plain", { onclick }, icon("file"), h("span", fileName(source)));
+  };
+  return h(
+    "div.welcome",
+    h("h1", t("What would you like to know?")),
+    h(
+      "p",
+      t(
+        "Ask below, in English or Chinese. Tell Wellread about yourself, and it will remember that next time.",
+      ),
+    ),
+    h("div.buttons", documents.map(chip)),
+    h("a", { href: "#/library" }, t("The whole library")),
+  );
+}
