@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from wellread.core.language import is_english
+from wellread.ingest.abbreviations import abbreviations_in
 from wellread.ingest.blocks import Block, Heading, Lines, Omission, Paragraph, Parsed, Table
 
 _TYPES = {kind.__name__: kind for kind in (Parsed, Heading, Paragraph, Lines, Table, Omission)}
@@ -24,6 +25,7 @@ class Content:
     authors: tuple[str, ...]
     date: str
     opening: str
+    abbreviations: str
     characters: int
     english: bool
     omissions: tuple[Omission, ...]
@@ -41,6 +43,7 @@ class Content:
             parsed.authors,
             parsed.date,
             text[:_OPENING_CHARACTERS],
+            "\n".join(f"{short}={long}" for short, long in abbreviations_in(text).items()),
             len(text),
             is_english(text),
             tuple(_omissions(parsed, "")),

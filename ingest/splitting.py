@@ -11,6 +11,7 @@ Count = Callable[[str], int]
 
 # No tokenizer averages more, and text this long is not worth counting whole.
 _MOST_CHARACTERS_A_TOKEN = 24
+_NEARLY_FULL = 0.6
 _CLAUSE = re.compile(r"[^;,，；、\n]+[;,，；、\n]*|[;,，；、\n]+")
 _WORD = re.compile(r"\S+")
 
@@ -25,12 +26,16 @@ def split(text: str, room: int, count: Count) -> list[tuple[str, int]]:
     at = 0
     while at < len(atoms):
         aim = left / math.ceil(max(left, 1) / room)
-        start, end, used = atoms[at]
-        at += 1
+        first, used, at = at, atoms[at][2], at + 1
         while at < len(atoms) and used + atoms[at][2] <= room and used + atoms[at][2] / 2 <= aim:
-            end, used, at = atoms[at][1], used + atoms[at][2], at + 1
-        pieces.append((text[start:end].strip(), used))
-        left -= used
+            used, at = used + atoms[at][2], at + 1
+        # Parts with no space between them may count for more when joined.
+        while (
+            size := count(piece := text[atoms[first][0] : atoms[at - 1][1]].strip())
+        ) > room and at > first + 1:
+            at -= 1
+        pieces.append((piece, size))
+        left -= sum(atom[2] for atom in atoms[first:at])
     return [piece for piece in pieces if piece[0]]
 
 
@@ -48,18 +53,21 @@ def opening(text: str, room: int, count: Count) -> str:
 def pack(units: Sequence[tuple[str, int]], room: int, first_room: int) -> Iterator[range]:
     """Runs of units that fit together.
 
-    A nearly full run also ends before any unit whose checksum marks it. Those units stay marked when text
-    is added above them, so an edit moves few boundaries, and few passages need embedding again.
+    Of the places where a run is nearly full, it ends before the unit with the lowest checksum. That unit
+    tends to win again after an edit above it, so few boundaries move and few passages are embedded again.
     """
-    start, used, limit = 0, 0, first_room
-    for at, (text, size) in enumerate(units):
-        marked = used > 0.7 * limit and size and zlib.crc32(text.encode()) % (room // size + 1) == 0
-        if at > start and (used + size > limit or marked):
-            yield range(start, at)
-            start, used, limit = at, 0, room
-        used += size
-    if units:
-        yield range(start, len(units))
+    start, limit = 0, first_room
+    while start < len(units):
+        end, used, choices = start + 1, units[start][1], []
+        while end < len(units) and used + units[end][1] <= limit:
+            if used >= _NEARLY_FULL * limit:
+                choices.append(end)
+            used += units[end][1]
+            end += 1
+        if end < len(units):
+            end = min([end, *choices], key=lambda at: zlib.crc32(units[at][0].encode()))
+        yield range(start, end)
+        start, limit = end, room
 
 
 def _atoms(

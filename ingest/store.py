@@ -19,6 +19,7 @@ from wellread.core.schema.library import (
     uploads,
     vectors,
 )
+from wellread.core.trace_erasure import withhold_traces
 from wellread.ingest import readers
 from wellread.ingest.blocks import Omission
 from wellread.ingest.content import Content
@@ -86,7 +87,7 @@ def put_content(
         connection.execute(this.values(hash=f"replaced:{old.id}"))
     values = {
         name: getattr(content, name)
-        for name in ("title", "authors", "date", "opening", "characters", "english")
+        for name in ("title", "authors", "date", "opening", "abbreviations", "characters", "english")
     }
     omissions = [asdict(omission) for omission in content.omissions]
     values |= {"hash": digest, "omissions": omissions, "abilities": abilities, "parsed": content.packed}
@@ -165,6 +166,7 @@ def sweep(catalog: Catalog) -> None:
         with catalog.write() as connection:
             ids = connection.scalars(unused).all()
             hashes = connection.scalars(select(passages.c.hash).where(passages.c.content_id.in_(ids))).all()
+            withhold_traces(connection, ids)
             connection.execute(delete(contents).where(contents.c.id.in_(ids)))
             drop_unused_vectors(connection, hashes)
             connection.execute(delete(changes).where(changes.c.content_id.in_(ids)))

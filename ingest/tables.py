@@ -53,11 +53,12 @@ def _cut_row(header: Sequence[str], row: Sequence[str], room: int, count: Count)
         if cell
     ]
     key = columns[:1] if len(columns) > 1 and count(line(columns[0])) <= room // 4 else []
-    left = room - sum(count(line(column)) + 1 for column in key)
+    bars = 2 * count(CELL_SEPARATOR)
+    left = room - sum(count(name) + count(cell) for name, cell in key)
     parts = [
-        (name, text, size + count(name) + 2)
+        (name, text, size + count(name) + bars)
         for name, cell in columns[len(key) :]
-        for text, size in split(cell, left - count(name) - 2, count)
+        for text, size in split(cell, left - count(name) - bars, count)
     ]
     for group in pack([(name, size) for name, _, size in parts], left, left):
         names, cells = zip(*key, *(parts[at][:2] for at in group), strict=True)

@@ -1,18 +1,24 @@
-"""The date that a file's name gives."""
+"""The date that a file's name gives, and the years that a query names."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
-YEAR = r"(?<![\d.])((?:19[5-9]|20[0-4])\d)"
+_ASKED = re.compile(
+    r"(?:[Ff][Yy] ?)?(?:(?<![\d.,$])|(?<=[Qq]\d))((?:19[5-9]|20[0-4])\d)(?![\d%]|[.,]\d)年?"
+    r"|[Ff][Yy] ?(\d\d)(?!\d)"
+)
+_A_YEAR = r"(?<![\d.])((?:19[5-9]|20[0-4])\d)"
 _FULL = re.compile(
-    rf"{YEAR}([-_.年 ]?)(0[1-9]|1[0-2]|(?<=[-年])[1-9])(?:\2|月)(0[1-9]|[12]\d|3[01]|(?<=[-月])[1-9])(?!\d)"
+    rf"{_A_YEAR}([-_.年 ]?)(0[1-9]|1[0-2]|(?<=[-年])[1-9])(?:\2|月)"
+    r"(0[1-9]|[12]\d|3[01]|(?<=[-月])[1-9])(?!\d)"
 )
-_MONTH = re.compile(rf"{YEAR}(?:[-_.](0[1-9]|1[0-2])(?!\d)|年(\d\d?)月)")
+_MONTH = re.compile(rf"{_A_YEAR}(?:[-_.](0[1-9]|1[0-2])(?!\d)|年(\d\d?)月)")
 _NAMED_MONTH = re.compile(
-    rf"(?<![a-z])({'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?[-_ ]*{YEAR}(?!\d)"
+    rf"(?<![a-z])({'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?[-_ ]*{_A_YEAR}(?!\d)"
 )
-_YEAR = re.compile(rf"{YEAR}(?!\d|\.\d{{3}})")
+_YEAR = re.compile(rf"{_A_YEAR}(?!\d|\.\d{{3}})")
 
 
 @lru_cache(maxsize=50_000)
@@ -28,3 +34,16 @@ def date_in_name(source: str) -> str:
         if years := _YEAR.findall(name):
             return str(max(years))
     return ""
+
+
+def years_in(text: str) -> list[str]:
+    """The years that a text names, earliest first. `FY21` is 2021."""
+    return sorted(set(map(_year, _ASKED.finditer(text))))
+
+
+def without_years(text: str, years: Collection[str]) -> str:
+    return _ASKED.sub(lambda match: "" if _year(match) in years else match[0], text)
+
+
+def _year(match: re.Match[str]) -> str:
+    return match[1] or f"20{match[2]}"

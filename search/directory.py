@@ -5,38 +5,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from sqlalchemy import Connection, and_, select
+from sqlalchemy import Connection, and_, case, select
 
 from wellread.core import changelog
 from wellread.core.catalog import batches
 from wellread.core.collections import ALL_SHARED, is_among, is_private
 from wellread.core.generations import Generation
 from wellread.core.schema.library import contents, cuts, documents
-from wellread.search.dates import date_in_name
+from wellread.search.abbreviations import Abbreviations
+from wellread.search.entries import Entry
 from wellread.search.hits import EVERYTHING, Filter
+from wellread.search.naming import LONG_DOCUMENT, Names
 
 _SCOPES_KEPT = 256
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """A document. `passages`, `embedded` and what follows them are its content's."""
-
-    id: str
-    collection: str
-    source: str
-    content_id: int
-    passages: int
-    embedded: bool
-    title: str
-    authors: Sequence[str]
-    stated_date: str
-
-    @property
-    def date(self) -> str:
-        """The date in its name, which people keep up better than a file's metadata, or else its own."""
-        named = date_in_name(self.source)
-        return self.stated_date if self.stated_date.startswith(named) else named
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +35,18 @@ class Scope:
     @cached_property
     def vectors(self) -> int:
         return self.size_of(self.embedded)
+
+    @cached_property
+    def passages(self) -> int:
+        return self.size_of(self.entries)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.entries)
+
+    @cached_property
+    def abbreviations(self) -> Abbreviations:
+        return Abbreviations(copies[0].abbreviations for copies in self.entries.values())
 
     def size_of(self, content_ids: Iterable[int]) -> int:
         return sum(self.entries[own][0].passages for own in content_ids)
@@ -76,6 +69,8 @@ class Directory:
             *documents.c["id", "collection", "source", "content_id"],
             *cuts.c["passages", "embedded"],
             *contents.c["title", "authors", "date"],
+            case((cuts.c.passages >= LONG_DOCUMENT, contents.c.opening), else_=""),
+            contents.c.abbreviations,
         ).select_from(documents.join(contents).join(cuts, mine))
         entries, queries = dict(self.entries), [query]
         if self.head:

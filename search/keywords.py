@@ -1,6 +1,6 @@
 """The keyword index. Any process reads it, and whichever finds it behind the log brings it up to date."""
 
-import logging
+import math
 import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,8 +18,6 @@ from wellread.core.generations import Generation
 from wellread.core.passages import in_context
 from wellread.core.schema.library import passages
 from wellread.core.terms import spaced_terms
-
-log = logging.getLogger("wellread")
 
 # The number changes with the fields or with `core.terms`, which starts a new index.
 FOLDER = "keywords-1"
@@ -46,12 +44,12 @@ class DamagedIndexError(StorageError):
 
 @dataclass(frozen=True, slots=True)
 class Clause:
-    """One term, or a phrase of several. A passage needs every `required` clause."""
+    """One term, or a phrase of several."""
 
     terms: tuple[str, ...]
     weight: float = 1.0
     field: str = "text"
-    required: bool = False
+    slop: int = 0
 
 
 class KeywordIndex:
@@ -95,12 +93,9 @@ class KeywordIndex:
         """The best passages' ids, each with its BM25 score and its content."""
         if not clauses:
             return {}
-        query = Query.boolean_query(
-            [(Occur.Must if clause.required else Occur.Should, _query(clause)) for clause in clauses]
-        )
+        query = Query.boolean_query([(Occur.Should, _query(clause)) for clause in clauses])
         if within is not None:
-            allowed = Query.const_score_query(Query.term_set_query(_SCHEMA, "content", list(within)), 0.0)
-            query = Query.boolean_query([(Occur.Must, query), (Occur.Must, allowed)])
+            query = _within(query, within)
         searcher = self._searcher
         with self._failures():
             hits = searcher.search(query, limit, count=False).hits
@@ -111,10 +106,23 @@ class KeywordIndex:
             for hit, own, content in zip(hits, ids, contents, strict=True)
         }
 
-    def frequency(self, term: str) -> int:
-        """How many passages hold the term."""
+    def count(self, phrase: Sequence[str], within: Collection[int] | None = None) -> int:
+        """How many passages hold the term or phrase."""
         with self._failures():
-            return self._searcher.doc_freq("text", term)
+            if len(phrase) == 1 and within is None:
+                return self._searcher.doc_freq("text", phrase[0])
+            query = _query(Clause(tuple(phrase)))
+            return int(self._searcher.search(query if within is None else _within(query, within), 1).count)  # type: ignore[attr-defined]
+
+    def rarity(self, phrase: Sequence[str]) -> float:
+        """BM25's inverse document frequency: what one use in a passage of usual length scores."""
+        holding = self.count(phrase)
+        return math.log(1 + (max(self._searcher.num_docs - holding, 0) + 0.5) / (holding + 0.5))
+
+    def share_within(self, phrase: Sequence[str], contents: Collection[int]) -> float:
+        """The share of the passages with the phrase that are in the contents. 1 if there are none."""
+        everywhere = self.count(phrase)
+        return self.count(phrase, contents) / everywhere if everywhere else 1.0
 
     def _is_current(self, head: int) -> bool:
         """Read the index as it now is on disk, and say whether the log holds nothing more for it."""
@@ -188,8 +196,13 @@ def _query(clause: Clause) -> Query:
     if len(clause.terms) == 1:
         query = Query.term_query(_SCHEMA, clause.field, clause.terms[0], "freq")
     else:
-        query = Query.phrase_query(_SCHEMA, clause.field, list(clause.terms))
+        query = Query.phrase_query(_SCHEMA, clause.field, list(clause.terms), clause.slop)
     return query if clause.weight == 1 else Query.boost_query(query, clause.weight)
+
+
+def _within(query: Query, contents: Collection[int]) -> Query:
+    allowed = Query.const_score_query(Query.term_set_query(_SCHEMA, "content", list(contents)), 0.0)
+    return Query.boolean_query([(Occur.Must, query), (Occur.Must, allowed)])
 
 
 def _document(own: int, content: int, text: str, heading: str) -> tantivy.Document:

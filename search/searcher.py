@@ -1,22 +1,39 @@
-"""Hybrid search."""
+"""Hybrid search: the one way in for every interface and for the agent."""
 
+import logging
 from collections.abc import Sequence
+from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import Row, bindparam, select
 
 from wellread.core.catalog import Catalog
 from wellread.core.errors import InvalidInputError, TooLargeError
+from wellread.core.models.embedder import Embedder
 from wellread.core.models.local import LocalModels
 from wellread.core.schema.library import passages
-from wellread.core.terms import content_terms, terms
-from wellread.search.directory import Entry, passes
+from wellread.search.directory import Scope, passes
+from wellread.search.entries import Entry
+from wellread.search.fusion import Candidate, Fusion
 from wellread.search.hits import EVERYTHING, Filter, Hit
-from wellread.search.keywords import Clause
-from wellread.search.library import Library
+from wellread.search.keywords import DamagedIndexError
+from wellread.search.library import Library, View
+from wellread.search.ordering import ordered
+from wellread.search.query import Hint
+
+log = logging.getLogger("wellread")
 
 MOST_HITS = 200
 LONGEST_QUERY = 20_000
-_PASSAGES = select(passages).where(passages.c.id.in_(bindparam("ids", expanding=True)))
+# Passages looked at beyond the `k` asked for.
+_SPARE_CANDIDATES = 30
+_SPARE_READ = 15
+# About a page.
+_SHORT_DOCUMENT = 4
+
+_COLUMNS = "id member page heading text title sheet first_row last_row kind body_start ordinal context"
+_PASSAGES = select(*passages.c[tuple(_COLUMNS.split())]).where(
+    passages.c.id.in_(bindparam("ids", expanding=True))
+)
 
 
 class Searcher:
@@ -26,37 +43,34 @@ class Searcher:
         self._catalog = catalog
         self._models = models
         self._library = library
+        self._warned = False
 
     def search(
-        self, query: str, k: int = 5, where: Filter = EVERYTHING, *, earlier: Sequence[str] = ()
+        self, query: str, k: int = 5, where: Filter = EVERYTHING, *, hints: Sequence[Hint] = ()
     ) -> list[Hit]:
-        """The best `k` passages. `earlier` is the conversation so far, oldest first, for a follow-up."""
+        """The best `k` passages, best first."""
         check_query(query)
         if not 1 <= k <= MOST_HITS:
             raise InvalidInputError(f"k must be from 1 to {MOST_HITS}, not {k}")
         view = self._library.view()
         if view is None or not (scope := view.directory.scope(where)).entries:
             return []
-        indexes = view.indexes
-        clauses = [Clause((term,)) for term in dict.fromkeys(content_terms(query) or terms(query))]
-        words = indexes.keywords.search(clauses, max(k, 50), None if scope.is_whole else scope.entries)
-        vector = self._models.embedder(indexes.generation.embedder).embed_query(query)
-        near = indexes.nearest(vector, max(k, 50), scope)
-        cosines = {own: entry[0] for own, entry in near.items()} | indexes.exact.cosines(
-            vector, words.keys() - near.keys()
+        fusion = Fusion(
+            view.indexes, self._embedder(view) if scope.vectors else None, scope, k + _SPARE_CANDIDATES
         )
-        top = max((entry[0] for entry in words.values()), default=1)
-        scores = {
-            own: cosines.get(own, 0) + 0.5 * words.get(own, (0,))[0] / top
-            for own, entry in (words | near).items()
-            if entry[1] in scope.entries
+        try:
+            found = fusion.candidates(query, hints)
+        except DamagedIndexError:
+            view.indexes.keywords.discard()
+            view.indexes.keywords.follow(scope.head, wait=True)
+            found = fusion.candidates(query, hints)
+        hits = self._read(found, k + _SPARE_READ, scope)
+        short = {
+            hit.document_id
+            for hit in hits
+            if view.directory.by_id[hit.document_id].passages <= _SHORT_DOCUMENT
         }
-        best = sorted(scores, key=lambda own: -scores[own])[:k]
-        with self._catalog.read() as connection:
-            rows = {row.id: row for row in connection.execute(_PASSAGES, {"ids": best})}
-        return [
-            _hit(rows[own], scope.entries[rows[own].content_id], scores[own]) for own in best if own in rows
-        ]
+        return ordered(hits, query, short)[:k]
 
     def usable(self, document_ids: Sequence[str], where: Filter = EVERYTHING) -> bool:
         """Whether all of the documents still exist and pass the filter."""
@@ -64,33 +78,67 @@ class Searcher:
         known = view.directory.by_id if view else {}
         return all(own in known and passes(known[own], where) for own in document_ids)
 
+    def embedder_name(self) -> str | None:
+        view = self._library.view()
+        return view.indexes.generation.embedder if view else None
+
+    def _embedder(self, view: View) -> Embedder | None:
+        """None if the model is no longer the one that made the stored vectors."""
+        generation = view.indexes.generation
+        embedder = self._models.embedder(generation.embedder)
+        if embedder.fingerprint != generation.fingerprint:
+            self._models.refresh()
+            embedder = self._models.embedder(generation.embedder)
+        if embedder.fingerprint == generation.fingerprint:
+            return embedder
+        if not self._warned:
+            self._warned = True
+            log.warning(
+                "%s has changed, so only keywords search until `wellread doctor` is run.", embedder.name
+            )
+        return None
+
+    def _read(self, found: dict[int, Candidate], limit: int, scope: Scope) -> list[Hit]:
+        """The best candidates as the catalog has them, so that a stale index never shows deleted text."""
+        best = sorted(found, key=lambda own: -found[own].score)[:limit]
+        with self._catalog.read() as connection:
+            rows = {row[0]: row for row in connection.execute(_PASSAGES, {"ids": best})}
+        return [
+            _hit(rows[own], scope.entries[found[own].content_id], found[own]) for own in best if own in rows
+        ]
+
 
 def check_query(query: str) -> None:
     if not query.strip():
         raise InvalidInputError("the question is empty")
     if len(query) > LONGEST_QUERY:
         raise TooLargeError(f"the question has {len(query):,} characters, and the limit is {LONGEST_QUERY:,}")
+    if not query.isascii() and any("\ud800" <= character <= "\udfff" for character in query):
+        raise InvalidInputError("the question is not valid Unicode text: check the terminal's encoding")
 
 
-def _hit(row, copies: Sequence[Entry], score: float) -> Hit:  # type: ignore[no-untyped-def]
+def _hit(row: Row[*tuple[Any, ...]], copies: Sequence[Entry], candidate: Candidate) -> Hit:
+    _, member, page, heading, text, title, sheet, first_row, last_row, kind, body_start, ordinal, context = (
+        row
+    )
+    source, *others = (f"{copy.source}/{member}" if member else copy.source for copy in copies)
     entry = copies[0]
-    source, *others = (f"{copy.source}/{row.member}".rstrip("/") for copy in copies)
     return Hit(
         entry.id,
         source,
-        row.page,
-        row.heading,
-        row.text,
-        score,
-        row.title,
+        page,
+        heading,
+        text,
+        candidate.score,
+        title,
         entry.date,
         entry.collection,
-        row.sheet,
-        (row.first_row, row.last_row) if row.first_row else None,
+        sheet,
+        (first_row, last_row) if first_row else None,
         tuple(others),
-        row.kind,
-        row.body_start,
-        row.ordinal,
-        {},
-        row.context,
+        kind,
+        body_start,
+        ordinal,
+        candidate.signals,
+        context,
     )

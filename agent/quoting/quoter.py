@@ -20,7 +20,7 @@ class Quoter:
         self, question: str, where: Filter, history: Sequence[Message] = (), facts: Sequence[Fact] = ()
     ) -> list[Hit]:
         """A turn's first search, which reads a follow-up in the light of the conversation."""
-        return self._searcher.search(question, 6, where, earlier=[message.content for message in history])
+        return self._searcher.search(question, 6, where)
 
     def answer(
         self, question: str, hits: Sequence[Hit], history: Sequence[Message] = (), facts: Sequence[Fact] = ()

@@ -30,6 +30,7 @@ contents = Table(
     Column("authors", JSON, nullable=False),
     Column("date", Text, nullable=False),
     Column("opening", Text, nullable=False),
+    Column("abbreviations", Text, nullable=False),
     Column("characters", BigInteger, nullable=False),
     Column("english", Boolean, nullable=False),
     Column("omissions", JSON, nullable=False),

@@ -27,6 +27,7 @@ def upgrade() -> None:
         sa.Column("authors", sa.JSON(), nullable=False),
         sa.Column("date", sa.Text(), nullable=False),
         sa.Column("opening", sa.Text(), nullable=False),
+        sa.Column("abbreviations", sa.Text(), nullable=False),
         sa.Column("characters", sa.BigInteger(), nullable=False),
         sa.Column("english", sa.Boolean(), nullable=False),
         sa.Column("omissions", sa.JSON(), nullable=False),

@@ -1,0 +1,121 @@
+"""Candidates from keywords and from vectors, on one scale."""
+
+import math
+import statistics
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wellread.core.language import is_english
+from wellread.core.models.embedder import Embedder
+from wellread.core.models.local import ENGLISH_EMBEDDER
+from wellread.core.terms import terms
+from wellread.search.dates import without_years, years_in
+from wellread.search.directory import Scope
+from wellread.search.indexes import Indexes
+from wellread.search.naming import LONG_DOCUMENT, Named
+from wellread.search.query import Hint, keyword_query
+
+# A cosine counts as it is. These are tuned together on scifact, crosslingual, wiki-zh and the filings.
+_KEYWORDS = 1.0
+_KEYWORDS_AT_LEAST_IN_A_NAMED_DOCUMENT = 0.35
+_UNLISTED_KEYWORDS = 0.7
+_ABBREVIATION = 0.3
+_NAMED_LONG_DOCUMENT = 1.0
+_NAMED_SHORT_DOCUMENT = 0.3
+_CHOSEN_SHARE = 0.5
+_MOST_CHOSEN = 30
+# An English embedder sees other languages as noise.
+_VECTORS_IN_A_FOREIGN_LANGUAGE = 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """The score is the sum of the signals."""
+
+    content_id: int
+    signals: dict[str, float]
+
+    @property
+    def score(self) -> float:
+        return sum(self.signals.values())
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """One search's reach. Without an embedder, keywords search alone."""
+
+    indexes: Indexes
+    embedder: Embedder | None
+    scope: Scope
+    limit: int
+
+    def candidates(self, query: str, hints: Sequence[Hint]) -> dict[int, Candidate]:
+        """By passage id. Documents that the query names are searched by themselves, for the rest of it."""
+        named = self._named(query, hints)
+        ranked = sorted(named.weights, key=lambda own: -named.weights[own])[:_MOST_CHOSEN]
+        chosen = {own for own in ranked if named.weights[own] >= _CHOSEN_SHARE * named.weights[ranked[0]]}
+        found = self._within(self.scope, query, hints)
+        if chosen and (named.rest != query or named.weights[ranked[0]] > _CHOSEN_SHARE):
+            found = {own: one for own, one in found.items() if one.content_id not in chosen}
+            found |= self._within(self.scope.narrowed(chosen), named.rest, hints)
+        for one in found.values():
+            if weight := named.weights.get(one.content_id):
+                is_long = self.scope.entries[one.content_id][0].passages >= LONG_DOCUMENT
+                one.signals["document"] = weight * (
+                    _NAMED_LONG_DOCUMENT if is_long else _NAMED_SHORT_DOCUMENT
+                )
+        return found
+
+    def _named(self, query: str, hints: Sequence[Hint]) -> Named:
+        """A follow-up that names no document stays with the one that its conversation named."""
+
+        def share_within(words: str, contents: Collection[int]) -> float:
+            return self.indexes.keywords.share_within(terms(words), contents)
+
+        named = self.scope.names.find(query, share_within)
+        for hint in hints:
+            if not named.weights and hint.continued:
+                # The follow-up's own year takes the place of the earlier one.
+                earlier = without_years(hint.text, years_in(hint.text)) if years_in(query) else hint.text
+                named = Named(self.scope.names.find(f"{earlier} {query}", share_within).weights, query)
+        return named
+
+    def _within(self, scope: Scope, query: str, hints: Sequence[Hint]) -> dict[int, Candidate]:
+        keywords = self.indexes.keywords
+        spelled = [Hint(form, _ABBREVIATION) for form in self.scope.abbreviations.other_forms(query)]
+        has_sections = scope.passages >= LONG_DOCUMENT * len(scope.entries)
+        asked = keyword_query(query, [*spelled, *hints], keywords, headings=has_sections)
+        words = keywords.search(asked.clauses, self.limit, None if scope.is_whole else scope.entries)
+        found = {own: Candidate(content, {}) for own, (_, content) in words.items()}
+        if self.embedder and scope.vectors:
+            self._add_vectors(found, self.embedder, scope, query, hints)
+        if words:
+            scores = [score for score, _ in words.values()]
+            # Keywords are trusted as far as they are decisive: by how much of the query the best one covers.
+            coverage = max(scores) / asked.ideal
+            best = _KEYWORDS * coverage * math.sqrt(min(1.0, coverage))
+            best = best if scope is self.scope else max(best, _KEYWORDS_AT_LEAST_IN_A_NAMED_DOCUMENT)
+            unlisted = _UNLISTED_KEYWORDS * min(scores) if len(words) == self.limit else 0.0
+            for own, one in found.items():
+                one.signals["keywords"] = best * (words[own][0] if own in words else unlisted) / max(scores)
+        return {own: one for own, one in found.items() if one.content_id in scope.entries}
+
+    def _add_vectors(
+        self, found: dict[int, Candidate], embedder: Embedder, scope: Scope, query: str, hints: Sequence[Hint]
+    ) -> None:
+        vector = embedder.embed_query(query)
+        for hint in hints:
+            vector = vector + np.float32(hint.weight) * embedder.embed_query(hint.text)
+        vector = vector / np.float32(np.linalg.norm(vector) or 1)
+        near = self.indexes.nearest(vector, self.limit, scope)
+        cosines = self.indexes.exact.cosines(vector, found.keys() - near.keys())
+        for own, (cosine, content) in near.items():
+            cosines[own], found[own] = cosine, Candidate(content, {})
+        foreign = embedder.name == ENGLISH_EMBEDDER and not is_english(query)
+        trust = _VECTORS_IN_A_FOREIGN_LANGUAGE if foreign else 1.0
+        # A passage that is still waiting for its vector must not lose for that.
+        usual = statistics.median(cosines.values()) if cosines else 0.0
+        for own, one in found.items():
+            one.signals["vectors"] = trust * cosines.get(own, usual)

@@ -1,0 +1,190 @@
+"""Which documents a query names, by their file names, authors, titles and first pages."""
+
+import bisect
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from wellread.core.language import HAN
+from wellread.core.terms import content_terms, simplified
+from wellread.search.dates import without_years, years_in
+from wellread.search.entries import Entry
+
+_TOKEN = re.compile(rf"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_{HAN}]+|\d+|[{HAN}]+")
+_WORD = re.compile(rf"[^\W_{HAN}]+(?:[-_.&'’][^\W_{HAN}]+)*|[{HAN}]+")
+_LONGEST_NAME = 4
+_LONGEST_CHINESE_NAME = 8
+_LONGEST_QUERY = 2000
+# Shorter documents are told apart by their passages alone.
+LONG_DOCUMENT = 12
+
+# Tuned on the filings. A word in a file's name or among its authors weighs 1.
+_IN_TITLE = 0.7
+_ON_FIRST_PAGE = 0.5
+_LATEST_YEAR = 0.5
+_EARLIER_YEAR = 0.3
+# An ordinary word names nothing by itself, but tells the named documents apart.
+_ORDINARY_WORD = 0.4
+# A word that is not written as a name becomes one as its use in the library nears those documents alone.
+_CONCENTRATED_FROM = 0.6
+
+# How much of the library's use of some words falls within some contents.
+ShareWithin = Callable[[str, Collection[int]], float]
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    """`weights` says how surely each content is meant, up to 1. `rest` is the query without the names."""
+
+    weights: Mapping[int, float]
+    rest: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Mention:
+    start: int
+    end: int
+    contents: Mapping[int, float]
+    written_as_name: bool = False
+
+
+@lru_cache(maxsize=100_000)
+def _keys(name: str) -> frozenset[str]:
+    """Each run of the name's words with the gaps closed, so that any way of spacing it matches."""
+    tokens = [simplified(token.lower()) for token in _TOKEN.findall(name)][:40]
+    keys = {
+        "".join(tokens[at : at + size]) for at in range(len(tokens)) for size in range(1, _LONGEST_NAME + 1)
+    }
+    for token in tokens:
+        if token >= "\u3400":
+            keys |= {
+                token[at : at + size]
+                for at in range(len(token))
+                for size in range(2, _LONGEST_CHINESE_NAME + 1)
+            }
+    return frozenset(key for key in keys if len(key) > 1)
+
+
+@lru_cache(maxsize=20_000)
+def _printed_names(text: str) -> frozenset[str]:
+    return frozenset(word.lower() for word in _WORD.findall(text) if word != word.lower())
+
+
+class Names:
+    def __init__(self, entries: Mapping[int, Sequence[Entry]]) -> None:
+        self._entries = entries
+        self._filed: dict[str, dict[int, float]] = defaultdict(dict)
+        self._printed: dict[str, dict[int, float]] = defaultdict(dict)
+        for content, copies in entries.items():
+            first = copies[0]
+            for name in (*(entry.source for entry in copies), *first.authors):
+                for key in _keys(name):
+                    self._filed[key][content] = 1.0
+            if first.passages >= LONG_DOCUMENT:
+                for text, weight in ((first.opening, _ON_FIRST_PAGE), (first.title, _IN_TITLE)):
+                    for key in _printed_names(text) | (_keys(text[:40]) if text >= "\u3400" else set()):
+                        (self._printed if key.isascii() else self._filed)[key].setdefault(content, weight)
+        self._sorted = sorted(self._filed)
+
+    def find(self, query: str, share_within: ShareWithin) -> Named:
+        total = len(self._entries)
+        scores: dict[int, float] = defaultdict(float)
+        sureness: dict[int, float] = defaultdict(float)
+        names: list[_Mention] = []
+        sure_of: dict[str, float] = {}
+        for mention in self._mentions(query):
+            words = query[mention.start : mention.end].lower()
+            if len(mention.contents) == total:
+                continue
+            if words not in sure_of:
+                sure = sure_of[words] = self._sureness(mention, words, share_within)
+                rarity = math.log((total + 1) / len(mention.contents)) / math.log(total + 1)
+                for content, weight in mention.contents.items():
+                    scores[content] += weight * rarity * max(sure, _ORDINARY_WORD)
+                    sureness[content] = max(sureness[content], weight * sure)
+            if sure_of[words] > 0.5 or mention.written_as_name:
+                names.append(mention)
+        years = years_in(query)
+        named = {own: score + self._year_score(own, years) for own, score in scores.items() if sureness[own]}
+        if not named:
+            return Named({}, query)
+        best = max(named.values())
+        weights = {own: sureness[own] * (score / best) ** 2 for own, score in named.items()}
+        return Named(weights, self._rest(query, names, max(weights, key=weights.__getitem__)))
+
+    def _sureness(self, mention: _Mention, words: str, share_within: ShareWithin) -> float:
+        if mention.written_as_name:
+            return 1.0 if len(mention.contents) <= max(3, len(self._entries) / 2) else 0.0
+        if len(mention.contents) > len(self._entries) / 2:
+            return 0.0
+        return max(
+            0.0, (share_within(words, mention.contents) - _CONCENTRATED_FROM) / (1 - _CONCENTRATED_FROM)
+        )
+
+    def _rest(self, query: str, names: Sequence[_Mention], content: int) -> str:
+        """Inside a document, its own name and year tell no passage from another."""
+        rest = query
+        for mention in reversed(names):
+            if mention.contents.get(content) == 1:
+                rest = rest[: mention.start] + rest[mention.end :]
+        if rest != query:
+            rest = without_years(rest, self._years(content))
+        return rest if content_terms(rest) else query
+
+    def _years(self, content: int) -> set[str]:
+        return {entry.date[:4] for entry in self._entries[content]}
+
+    def _year_score(self, content: int, years: Sequence[str]) -> float:
+        """A report also covers the years before its own, so the latest year asked for counts most."""
+        own = self._years(content) if years else set()
+        return 0.0 if own.isdisjoint(years) else _LATEST_YEAR if years[-1] in own else _EARLIER_YEAR
+
+    def _mentions(self, query: str) -> Iterator[_Mention]:
+        """The longest runs of words that are in a document's name, left to right."""
+        words = list(_WORD.finditer(query, 0, _LONGEST_QUERY))
+        keys = ["".join(_TOKEN.findall(re.sub("['’]s$", "", word[0]))).lower() for word in words]
+        at = 0
+        while at < len(words):
+            sizes = range(min(_LONGEST_NAME, len(words) - at), 1, -1)
+            size = next((size for size in sizes if "".join(keys[at : at + size]) in self._filed), 1)
+            if size == 1 and keys[at] >= "\u3400":
+                yield from self._chinese(words[at])
+            elif mention := self._mention(
+                query, words[at].start(), words[at + size - 1].end(), "".join(keys[at : at + size])
+            ):
+                yield mention
+            at += size
+
+    def _mention(self, query: str, start: int, end: int, key: str) -> _Mention | None:
+        text = query[start:end]
+        contents = self._filed.get(key, {})
+        opens_sentence = query[:start].rstrip()[-1:] in ("", ".", "?", "!", ":")
+        capitalised = text[1:] != text[1:].lower() or (text[0].isupper() and not opens_sentence)
+        if (
+            not (contents or capitalised or text[0].isupper())
+            or (key.isdigit() and len(key) < 6)
+            or not content_terms(text)
+        ):
+            return None
+        if capitalised and len(key) >= 3 and key.isalpha():
+            # Names are often cut short: "JPM" for JPMORGAN, "CVS" for CVSHEALTH.
+            first = bisect.bisect_left(self._sorted, key)
+            for longer in self._sorted[first : first + 200]:
+                if longer.startswith(key) and longer.isalpha():
+                    contents = contents | self._filed[longer]
+        if contents:
+            is_file = re.search(r"\w[._]\w", text) is not None
+            return _Mention(start, end, contents, is_file or (capitalised and not years_in(text)))
+        return _Mention(start, end, self._printed[key]) if key in self._printed else None
+
+    def _chinese(self, run: re.Match[str]) -> Iterator[_Mention]:
+        text, at = simplified(run[0]), 0
+        while at < len(text):
+            sizes = range(min(_LONGEST_CHINESE_NAME, len(text) - at), 1, -1)
+            size = next((size for size in sizes if text[at : at + size] in self._filed), 0)
+            if content_terms(text[at : at + size]):
+                yield _Mention(run.start() + at, run.start() + at + size, self._filed[text[at : at + size]])
+            at += size or 1

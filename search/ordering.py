@@ -1,0 +1,61 @@
+"""From scored passages to a list worth reading: varied pages, and no tables of contents."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from wellread.search.hits import Hit
+
+_LISTING = re.compile(
+    r"\b(?:references|bibliography|works cited|contents|index)\b|参考文献|參考文獻|目\s*[录錄]", re.I
+)
+_LISTING_HEADING = re.compile(rf"(?i)[\d. ]*(?:table of )?(?:{_LISTING.pattern})(?: to .*)?:?")
+_PAGE_NUMBER = re.compile(r"[^\W\d][^\d]*?[ .…|](\d{1,3})\Z")
+
+_FIGURES = re.compile(
+    r"(?i)\b(?:how (?:much|many)|amount|total|average|ratio|rate|margin|percent\w*|highest|lowest|largest"
+    r"|(?:in|de)crease\w*|grow\w*|data|figures?|[mb]illions?)\b|%|多少|总额|合计|比例|率|最[高低多少]"
+)
+
+# Tuned on the filings. Scores of good hits lie within about 0.3 of each other.
+_SECOND_PASSAGE = 0.3
+_SAME_PAGE_AGAIN = -0.12
+_TABLE_FOR_FIGURES = 0.1
+_LISTING_PENALTY = -0.3
+
+
+def ordered(hits: Sequence[Hit], query: str, short_documents: set[str]) -> list[Hit]:
+    """`hits` are best first. A page's second passage counts too, since a table spreads its words."""
+    wants_listing = _LISTING.search(query) is not None
+    figures = _FIGURES.search(query) is not None
+    pages: dict[object, list[Hit]] = defaultdict(list)
+    for hit in hits:
+        whole = hit.page is not None or hit.document_id in short_documents
+        pages[
+            hit.document_id, hit.source, hit.page if whole else hit.ordinal, "" if hit.page else hit.heading
+        ].append(hit)
+    result = []
+    for first, *others in pages.values():
+        support = _SECOND_PASSAGE * (others[0].score - hits[-1].score) if others and first.page else 0
+        for hit in (first, *others):
+            parts = {"page": support if hit is first else _SAME_PAGE_AGAIN}
+            parts["table"] = _TABLE_FOR_FIGURES if hit.kind == "table" and figures else 0
+            parts["listing"] = _LISTING_PENALTY if not wants_listing and _is_listing(hit) else 0
+            signals = {name: round(part, 4) for name, part in (*hit.signals.items(), *parts.items()) if part}
+            result.append(replace(hit, score=round(hit.score + sum(parts.values()), 4), signals=signals))
+    return sorted(result, key=lambda hit: (-hit.score, hit.source, hit.ordinal))
+
+
+def _is_listing(hit: Hit) -> bool:
+    if _LISTING_HEADING.fullmatch(hit.heading.rpartition(" > ")[2]):
+        return True
+    if hit.page is None or hit.kind == "lines":
+        return False
+    lines = [line for line in hit.text.splitlines() if line]
+    numbers = [
+        int(match[1]) for line in lines if line[-1].isdigit() and (match := _PAGE_NUMBER.search(line[-60:]))
+    ]
+    rising = sum(before <= after for before, after in pairwise(numbers))
+    return len(set(numbers)) >= 5 and len(numbers) >= 0.6 * len(lines) and rising >= len(numbers) - 2
