@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from wellread.core.errors import NotFoundError
 from wellread.memory.book import Entry
 from wellread.memory.erasure import Eraser
 from wellread.memory.lookup import lookup
-from wellread.memory.reading.patterns import pattern
 from wellread.memory.reading.reconcile import Said
 from wellread.memory.reading.requests import Forget
 from wellread.memory.recall.finder import Finder
@@ -18,7 +18,6 @@ from wellread.memory.wording import Wording
 
 # Across languages there are no words to compare. Erasing cannot be undone, so this is high.
 _SAME_IN_OTHER_LANGUAGE = 0.75
-_STATEMENT = pattern(r"^(?:that )?(?P<said>(?:i|i'm|i've|my .{1,40} (?:is|are|was)|我(?!的)).{2,})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +34,13 @@ class Forgetter:
 
     def obey(self, user: str, session: str, request: Forget, wording: Wording, at: float) -> Obeyed | None:
         """None if the words turn out to be about something else. Only what was said by `at` is forgotten."""
+        try:
+            return self._obey(user, session, request, wording, at)
+        except NotFoundError:
+            # Another request erased some of it first.
+            return self.obey(user, session, request, wording, at)
+
+    def _obey(self, user: str, session: str, request: Forget, wording: Wording, at: float) -> Obeyed | None:
         found, book = self._store.book(user)
         entries = [entry for entry in book.entries if entry.since <= at]
         if request.scope == "vague":
@@ -47,15 +53,14 @@ class Forgetter:
             return Obeyed(wording.say("forgot all"), [entry.fact for entry in entries if entry.current])
         if request.scope == "last":
             return self._last(user, session, entries, wording)
-        if named := self._named(user, request, entries):
-            gone = self._forget(user, named)
-            return Obeyed(wording.facts("forgotten", [f for f in gone if f.until is None] or gone), gone)
-        if not request.certain:
+        named = self._named(user, request, entries)
+        if not (named or request.certain):
             return None
-        if found and (statement := _STATEMENT.match(request.topic)):
-            # It never became a fact, but a message may still hold it.
-            self._eraser.forget(user, (), [Said(statement["said"], "other")])
-        return Obeyed(wording.say("nothing to forget"))
+        # A message may say it without having become a fact, or while the chat model has yet to read it.
+        also = [Said(request.topic, "other")] if len(entries) == len(book.entries) else []
+        gone = self._eraser.forget(user, [entry.fact.id for entry in named], also) if found else []
+        notice = wording.facts("forgotten", [fact for fact in gone if fact.until is None] or gone)
+        return Obeyed(notice or wording.say("nothing to forget"), gone)
 
     def _forget(self, user: str, entries: Sequence[Entry]) -> list[Fact]:
         return self._eraser.forget(user, [entry.fact.id for entry in entries]) if entries else []

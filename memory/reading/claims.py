@@ -33,6 +33,12 @@ _CONTRACTIONS = [
         (r"\b(?:moved over|migrated|swapped|upgraded) (?=to\b|from\b)", "switched "),
         (r"\bleft (\w+) for (?=\w+\W*$)", r"left \1, i moved to "),
         (r"\bam an? smoker\b", "smoke"),
+        (r"生了(?=[一两]?个)", "有了"),
+        (r"\b(dr|mr|mrs|ms|prof|st)\.", r"\1"),
+        (r"\bshifted to\b", "moved to"),
+        (r"\b(?:was|got|been) (?:hired|taken on|appointed|made) (?:as )?", "now am "),
+        (r"再也不", "不再"),
+        (r", (?:remember|you know|by the way|btw|fyi|though|right)\W*$", ""),
         (r"\bnames?'s\b", "name is"),
         (
             r"\b(?:lost (?:\w+ ){0,2}(?:interest in|taste for|love (?:of|for))|fallen out of love with)\b",
@@ -133,7 +139,10 @@ _HANDLING = pattern(
     |touch|begun|began|resumed|back|gone|went|taken|up|been|keen|avid)\b|[吃喝玩看听用打踢穿]|每天|经常
     |平时|一般|的东西|的食物|[一][只条辆台个]|改|换成|叫|会|能|可以"""
 )
-_MEAT = pattern(r"^(?:have )?(?:started |(?:gone |went |am )?back to |am )?eat(?:ing)? meat$|^吃[肉荤]$")
+_MEAT = pattern(
+    r"""^(?:have )?(?:started |(?:gone |went |am )?back to |am )?eat(?:ing)? (?:meat|chicken|beef|pork|steak)$
+    |^吃[肉荤]$"""
+)
 _NUMBER = pattern(r"\b(?:\d+|one|two|three|four|five|six|seven)\b|\d+|[一两二三四五六七八九十](?=[个只条点])")
 _SEVERAL = pattern(r"\b(?:and|or|two|three|four|both)\b|[和与、及两]")
 _HAN_PAIR = re.compile(f"[{HAN}]{{2}}")

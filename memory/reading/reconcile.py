@@ -31,6 +31,15 @@ _NEW_JOB = pattern(
 _PROMOTED = pattern("promot|升")
 _JOB = frozenset({"role", "employer"})
 _PASTIMES = key_words("play watch listen 打 踢 看 听")
+_EATS = pattern(r"\beat|吃")
+_RULED_OUT = {
+    diet: key_words(foods)
+    for name, foods in (
+        ("vegan", "cheese dairy eggs fish seafood 鸡蛋 鱼 海鲜"),
+        ("vegetarian", "fish seafood 鱼 海鲜"),
+    )
+    for diet in key_words(name)
+}
 _JOB_WORDS = key_words("job work working 工作")
 
 
@@ -69,9 +78,8 @@ class Said:
             or _SWITCHES.search(self.spelling)
         )
         things = self.reading.words | {word for claim in self.reading.claims for word in claim.value}
-        return frozenset(
-            {self.spelling, *slots, *things, *["@work"] * bool(at_work), *["@choice"] * bool(chosen)}
-        )
+        groups = {"@work": at_work, "@choice": chosen, "diet": _EATS.search(self.spelling)}
+        return frozenset({self.spelling, *slots, *things, *filter(groups.get, groups)})
 
 
 def repeats(new: Said, old: Said) -> bool:
@@ -175,6 +183,10 @@ def _denies(claim: Claim, held: Claim, new: Said, old: Said) -> bool:
         gone = claim.slot in ("end", "have") and not claim.holds and not claim.subject
         return gone and bool(held.subject) and claim.value == key_words(held.subject)
     changes = new.reading.changes
+    if changes and claim.holds and held.holds and held.slot == "diet" and claim.slot == "do":
+        return bool(_EATS.search(new.spelling)) and any(
+            claim.value <= _RULED_OUT.get(diet, set()) for diet in held.value
+        )
     if claim.holds != held.holds:
         # Whoever stops watching tennis may still play it.
         verbs = [said.reading.words & _PASTIMES for said in (new, old)]

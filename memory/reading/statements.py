@@ -40,6 +40,10 @@ _PASSING = pattern(
 )
 # Too costly to miss for the classifier to have a say.
 _ALLERGY = pattern(r"i(?:'m| am) (?:\w+ ){0,2}allergic to (?!this|that|you)|我对.{1,12}过敏[。！]?$")
+# The lead-in to someone else's words, or a promise of what the user will do next.
+_ASIDE = pattern(
+    r"\b(?:wrote|said|says|asked|told me)$|(?<!小)说$|^i(?:'ll| will) (?!never|always|only|not|be\b)"
+)
 _CODE = pattern(r"[{}]|==|=>|\w\(\)|\w\[\w|</|_{3}|^(?://|#)")
 
 
@@ -65,7 +69,7 @@ def _may_state(clause: Clause) -> bool:
         return False
     if clause.insisted:
         return not clause.asks
-    if _PASSING.search(words) or _CODE.search(words):
+    if _PASSING.search(words) or _ASIDE.search(words) or _CODE.search(words):
         return False
     if clause.asks:
         # "Give me short answers from now on" has the form of a request.

@@ -100,7 +100,7 @@ def test_the_model_may_replace_a_fact_but_not_an_allergy(open_memory, old, stays
 @pytest.mark.parametrize(
     "erase", [lambda talk: talk("Forget about my kiln"), lambda talk: talk.memory.erase("ann")]
 )
-def test_an_extraction_in_flight_does_not_bring_back_what_was_erased(open_memory, on_disk, erase):
+def test_an_extraction_in_flight_does_not_bring_back_what_was_erased(open_memory, on_disk, doubting, erase):
     release, said = threading.Event(), "I own a gas kiln."
     with ScriptedModel(otherwise=lambda _: release.wait(30) and finds(said, said)) as model:
         talk = Talk(open_memory(**model.settings))

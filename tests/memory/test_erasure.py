@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from sqlalchemy import func, insert, select
 
@@ -173,3 +175,11 @@ def test_messages_expire_by_setting(open_memory, on_disk):
     assert [session.id for session in expiring.sessions("ann").sessions] == ["default"]
     assert not on_disk("quokka")
     assert len(expiring.facts("ann").facts) == 1
+
+
+def test_requests_to_forget_the_same_thing_at_once_all_succeed(memory):
+    Talk(memory)("I live in Zanzibar.")
+    with ThreadPoolExecutor(4) as pool:
+        heard = list(pool.map(lambda session: memory.hear("ann", session, "Forget where I live."), "abcd"))
+    assert all(each.settled for each in heard)
+    assert sum(len(each.forgotten) for each in heard) == 1
