@@ -1,6 +1,6 @@
 """What happens during a turn or a workflow. Every interface renders these same events."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -9,7 +9,7 @@ from wellread.agent.replies import Approval, PlanStep, Reply
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """Work begins: `search`, `model`, `repair`, `review`, `read`, or a workflow's step by its name.
+    """Work begins: `search`, `model`, `repair`, `review`, `plan`, `read`, or a workflow's step by name.
 
     `agent` names the specialist at work, and is empty for the main agent.
     """
@@ -52,7 +52,7 @@ class Plan:
 
 @dataclass(frozen=True, slots=True)
 class Text:
-    """More of the answer, already checked. The pieces add up to the reply's `answer`."""
+    """More of the answer, already checked. The pieces add up to the reply's `answer`. Some are empty."""
 
     text: str
     type: Literal["text"] = field(default="text", init=False)
@@ -75,3 +75,9 @@ class Done:
 
 
 Event = Step | ToolCalled | ToolFinished | Plan | Text | ApprovalNeeded | Done
+
+
+def reply_of(events: Iterable[Event]) -> Reply:
+    *_, last = events
+    assert isinstance(last, Done)
+    return last.reply

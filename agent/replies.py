@@ -50,6 +50,8 @@ class Approval:
     user: str | None = None
     session: str = ""
     created_at: str = ""
+    run: str = ""
+    note: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from wellread.core.passages import Passage
     from wellread.core.settings import Settings
     from wellread.memory.service import Memory
+    from wellread.search.library import Library
     from wellread.search.searcher import Searcher
 
 ToolStatus = Literal["ok", "empty", "error", "timeout", "refused"]
@@ -67,6 +68,7 @@ class Services:
     memory: "Memory"
     # Called when first needed, so that a plain question does not load it.
     reader: Callable[[], DocumentReader]
+    library: "Library"
 
     @property
     def documents(self) -> DocumentReader:
@@ -78,7 +80,8 @@ class ToolContext:
     """Given to a parameter of this type, which the model neither sees nor can set.
 
     `message` is the user's own message, and `earlier` their earlier ones in the session, oldest first.
-    `notes` lasts for the turn and is shared by its tools.
+    `notes` lasts for the turn and is shared by its tools. A tool that shows text from documents other than
+    as passages adds their ids to the set `notes["documents"]`, so that the text goes when they do.
     """
 
     services: Services
@@ -97,7 +100,7 @@ class Tool:
 
     `repeatable`: a failed call may be tried again. `approval`: every call waits for the user.
     `side_effects`: a call waits for the user unless their own message asked for it. `asked_by` is a regular
-    expression that finds such a request; by default, a word of the tool's name does.
+    expression that finds such a request; by default, the first word of the tool's name does.
     `needs_user`: the tool is not offered in a turn that has no user.
     """
 

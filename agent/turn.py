@@ -1,68 +1,169 @@
-"""One question and its answer: memory, then the documents, then memory again."""
+"""One question and its answer: memory, then the documents and the model, then memory again."""
 
-import uuid
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 
-from wellread.agent.events import Done, Event, Text
-from wellread.agent.quoting.quoter import Quoter
+from wellread.agent.answering import answer, with_line
+from wellread.agent.handoffs import Handoffs, asks_for_person, reason_to_hand_off
+from wellread.agent.job import Assignment, Job, Working
+from wellread.agent.longer.routing import route
+from wellread.agent.question import Question
 from wellread.agent.replies import Reply
-from wellread.core.settings import Settings
-from wellread.memory.records import Context, Message
-from wellread.memory.service import Memory
-from wellread.search.hits import EVERYTHING, Filter
-from wellread.search.searcher import Searcher, check_query
+from wellread.agent.traces import Traces
+from wellread.agent.wording import phrase
+from wellread.core.chat.messages import Json
+from wellread.memory.reading.secrets import mask_secrets
+from wellread.memory.records import Context, Fact, Heard, Usable
+from wellread.search.hits import Filter
 
 
-@dataclass(frozen=True)
-class Question:
-    """Without a `user`, nothing is remembered. `history` stands in for the session's stored messages."""
+@dataclass(frozen=True, slots=True)
+class Opening:
+    """What memory had to say before the turn's work began."""
 
-    text: str
-    user: str | None = None
-    session: str | None = None
-    where: Filter = EVERYTHING
-    history: tuple[Message, ...] | None = None
+    context: Context = field(default_factory=Context)
+    heard: Heard = field(default_factory=lambda: Heard(""))
+    facts: tuple[Fact, ...] = ()
+    circumstances: tuple[Fact, ...] = ()
 
 
-@dataclass(frozen=True)
-class Agent:
-    settings: Settings
-    searcher: Searcher
-    quoter: Quoter
-    memory: Memory
+class Turn:
+    def __init__(self, job: Job, question: Question, traces: Traces, handoffs: Handoffs) -> None:
+        self._job = job
+        self._question = question
+        self._traces = traces
+        self._handoffs = handoffs
+        self._memory = job.context.services.memory
+        self._usable: Usable = partial(
+            job.context.services.searcher.usable, where=Filter(question.where.collections)
+        )
+        self._opening = Opening()
 
-    def run(self, question: Question) -> Iterator[Event]:
-        check_query(question.text)
-        user, session = question.user, question.session or uuid.uuid4().hex[:12]
-        if user is None:
-            reply = self._from_documents(question, Context())
-        else:
-            usable = partial(self.searcher.usable, where=Filter(question.where.collections))
-            context = self.memory.context(user, session, usable=usable)
-            heard = self.memory.hear(user, session, question.text)
-            if heard.settled:
-                reply = Reply(heard.notice, "noted")
-            elif remembered := self.memory.answer(user, question.text):
-                reply = Reply(remembered.text, "answered", memories=remembered.facts)
-            else:
-                reply = self._from_documents(question, context)
-            answer = reply.answer if heard.settled else f"{reply.answer}\n\n{heard.notice}".strip()
-            reply = replace(
-                reply, answer=answer, memories=tuple(dict.fromkeys(heard.remembered + reply.memories))
+    def work(self) -> Working[Reply]:
+        job, text = self._job, self._question.text
+        self._opening = job.journal.once("opening", Opening, partial(self._open, hear=True))
+        task, heard = self._assignment(), self._opening.heard
+        if asks_for_person(job.settings, text):
+            return self._hand_off(Reply("", "handed_off"), "asked")
+        # "I am in Leeds" may be the answer to a question of ours.
+        if heard.settled and task.may_ask:
+            return Reply(heard.notice, "noted")
+        reply = yield from self._answer(task)
+        if "remember" in job.called and reply.status == "answered" and not (reply.citations or _asks(text)):
+            reply = replace(reply, status="noted" if job.facts or heard.remembered else "answered")
+        if reason := reason_to_hand_off(job.settings, text, reply, task.history):
+            reply = self._hand_off(reply, reason)
+        return with_line(reply, "" if job.gate else heard.notice)
+
+    def conclude(self, reply: Reply) -> Reply:
+        """Store the answer in the session."""
+        job, opening = self._job, self._opening
+        used = () if opening.heard.settled else opening.facts
+        facts = (*opening.heard.remembered, *reply.memories, *job.facts, *used)
+        if "forget" in job.called:
+            facts = ()
+        reply = replace(reply, memories=tuple({fact.id: fact for fact in facts}.values()))
+        if job.context.user is not None:
+            details: Json = {"status": reply.status, "citations": [asdict(c) for c in reply.citations]}
+            details |= {"trace": reply.trace, "facts": [fact.id for fact in reply.memories]}
+            details |= {"approval": reply.approval.id} if reply.approval else {}
+            # What could not be matched may paraphrase any passage that the model saw.
+            drawn = {c.document_id for c in reply.citations} | job.context.notes.get("documents", set())
+            drawn |= job.trace.documents if reply.unverified else set()
+            documents = sorted(drawn - {""})
+            self._memory.say(
+                job.context.user, reply.session, reply.answer, documents=documents, details=details
             )
-            details = {
-                "status": reply.status,
-                "citations": [asdict(citation) for citation in reply.citations],
-            }
-            documents = list(dict.fromkeys(citation.document_id for citation in reply.citations))
-            self.memory.say(user, session, reply.answer, documents=documents, details=details)
-        yield Text(reply.answer)
-        yield Done(replace(reply, session=session))
+        return reply
 
-    def _from_documents(self, question: Question, context: Context) -> Reply:
-        facts = self.memory.circumstances(question.user) if question.user else ()
-        history = context.messages if question.history is None else question.history
-        hits = self.quoter.retrieve(question.text, question.where, history, facts)
-        return self.quoter.answer(question.text, hits, history, facts)
+    def preview(self) -> Working[Assignment]:
+        """What the loop would be given. Nothing is stored or learned."""
+        self._opening = self._open(hear=False)
+        task = self._assignment()
+        return replace(task, passages=(yield from self._job.search(task)))
+
+    def _open(self, *, hear: bool) -> Opening:
+        job, user, text = self._job, self._question.user, self._question.text
+        if user is None:
+            return Opening()
+        with job.trace.step("memory", "memory") as step:
+            context = self._memory.context(user, job.context.session, usable=self._usable)
+            heard = self._memory.hear(user, job.context.session, text) if hear else Heard("")
+            job.trace.epoch = job.trace.epoch or self._traces.epoch(user)
+            if heard.private:
+                # What it asked to be forgotten must not reach this turn's prompt either.
+                job.trace.epoch = self._traces.epoch(user)
+                context = self._memory.context(user, job.context.session, usable=self._usable)
+                context = replace(context, messages=context.messages[:-1])
+            facts: Sequence[Fact] = ()
+            if job.model and not (heard.settled and _may_ask(context)):
+                replaced = {fact.id for fact in heard.replaced}
+                known = (*context.profile, *self._memory.relevant(user, text))
+                facts = list({fact.id: fact for fact in known if fact.id not in replaced}.values())
+            step["output"] = {"facts": [fact.text for fact in facts], "notice": heard.notice}
+        return Opening(context, heard, tuple(facts), self._memory.circumstances(user))
+
+    def _assignment(self) -> Assignment:
+        job, question, opening = self._job, self._question, self._opening
+        history = opening.context.messages if question.history is None else question.history
+        earlier = tuple(message.content for message in history if message.role == "user")
+        job.context = replace(job.context, message_id=opening.heard.message_id, earlier=earlier)
+        job.trace.earlier = [mask_secrets(text) for text in earlier[-3:]]
+        job.trace.private |= opening.heard.private or mask_secrets(question.text) != question.text
+        job.trace.documents.update(own for message in history if job.model for own in message.documents)
+        return Assignment(
+            question.text,
+            job.tools,
+            instructions=job.settings.instructions,
+            history=history,
+            summary=opening.context.summary if question.history is None else "",
+            facts=opening.facts,
+            circumstances=opening.circumstances,
+            schema=question.schema,
+            review=job.settings.review == "on" if question.review is None else question.review,
+            may_ask=_may_ask(opening.context),
+            speaks=True,
+        )
+
+    def _answer(self, task: Assignment) -> Working[Reply]:
+        job, mode = self._job, route(self._question)
+        if job.model is None and (remembered := self._remembered()):
+            return remembered
+        if mode == "survey":
+            from wellread.agent.longer.survey import survey
+
+            return (yield from survey(job, task))
+        if mode == "read":
+            from wellread.agent.longer.reading import documents_meant, read
+
+            if entries := documents_meant(job, task, surely=self._question.mode == "read"):
+                return (yield from read(job, task, entries))
+            mode = route(self._question, can_read=False)
+        task = replace(task, passages=(yield from job.search(task)))
+        if mode == "plan" and job.model:
+            from wellread.agent.longer.planning import plan_and_execute
+
+            return (yield from plan_and_execute(job, task))
+        reply = yield from answer(job, task)
+        if reply.notice and reply.status == "not_found" and job.model and (remembered := self._remembered()):
+            return replace(remembered, notice=reply.notice)
+        return reply
+
+    def _remembered(self) -> Reply | None:
+        user, session = self._question.user, self._job.context.session
+        found = user and self._memory.answer(user, self._question.text, session=session, usable=self._usable)
+        return Reply(found.text, "answered", memories=found.facts) if found else None
+
+    def _hand_off(self, reply: Reply, reason: str) -> Reply:
+        handoff, fault = self._handoffs.add(self._job.context, self._job.trace.id, reason)
+        reply = replace(reply, status="handed_off", handoff=handoff, notice=fault or reply.notice)
+        return with_line(reply, phrase("handed off", self._question.text))
+
+
+def _may_ask(context: Context) -> bool:
+    return not any(message.details.get("status") == "needs_input" for message in context.messages[-1:])
+
+
+def _asks(text: str) -> bool:
+    return "?" in text or "？" in text

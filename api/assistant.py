@@ -4,12 +4,11 @@ import atexit
 import os
 import threading
 from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from wellread.core.catalog import Catalog
-from wellread.core.errors import WellreadError
 from wellread.core.models.local import LocalModels
 from wellread.core.settings import Settings
 from wellread.search.hits import EVERYTHING, Filter, Hit
@@ -20,9 +19,15 @@ from wellread.search.searcher import Searcher
 if TYPE_CHECKING:
     from llama_index.core.schema import Document
 
+    from wellread.agent.adapters import ConfiguredTools
+    from wellread.agent.budget import Budget
+    from wellread.agent.builtin.tasks import TaskList
     from wellread.agent.events import Event
+    from wellread.agent.longer.workflows import Workflow
+    from wellread.agent.question import Mode
     from wellread.agent.replies import Reply
-    from wellread.agent.turn import Agent
+    from wellread.agent.service import Agent
+    from wellread.agent.tools import Services, Tool
     from wellread.api.keys import Keys
     from wellread.ingest.documents import Documents, Totals
     from wellread.ingest.generations import Generations
@@ -37,12 +42,21 @@ PathLike = str | os.PathLike[str]
 class Assistant:
     """A library of documents and its users' memories. Safe to share between threads.
 
-    Keyword arguments are settings, and take the place of the environment's and the settings file's.
+    `tools` are `@tool` functions, specialists, or LlamaIndex's tools, retrievers and query engines.
+    Other keyword arguments are settings, and take the place of the environment's and the settings file's.
     """
 
     def __init__(
-        self, home: PathLike | None = None, *, settings: Settings | None = None, **given: object
+        self,
+        home: PathLike | None = None,
+        *,
+        settings: Settings | None = None,
+        tools: Sequence[object] = (),
+        workflows: Sequence["Workflow"] = (),
+        **given: object,
     ) -> None:
+        self._loading_tools = threading.Lock()
+        self._given_tools, self._given_workflows = tuple(tools), tuple(workflows)
         self.settings = settings or Settings.load(home=home, **given)
         self.catalog = Catalog(self.settings)
         self.models = LocalModels(self.settings)
@@ -96,12 +110,9 @@ class Assistant:
 
     def ask(self, question: str, **details: Any) -> "Reply":
         """The reply that `stream` ends with."""
-        from wellread.agent.events import Done
+        from wellread.agent.events import reply_of
 
-        for event in self.stream(question, **details):
-            if isinstance(event, Done):
-                return event.reply
-        raise WellreadError("the turn ended without a reply")
+        return reply_of(self.stream(question, **details))
 
     def stream(
         self,
@@ -111,13 +122,50 @@ class Assistant:
         session: str | None = None,
         where: Filter = EVERYTHING,
         history: Sequence["Message"] | None = None,
+        mode: "Mode" = "auto",
+        schema: object = None,
+        review: bool | None = None,
+        budget: "Budget | None" = None,
     ) -> Iterator["Event"]:
-        """Answer a question. Without a `user` nothing is remembered; without a `session` one starts."""
-        from wellread.agent.turn import Question
+        """Answer a question. Without a `user` nothing is remembered; without a `session` one starts.
 
+        `schema` is a JSON Schema or a type. Closing the iterator stops the turn.
+        """
+        from wellread.agent.question import Question, schema_of
+
+        past = None if history is None else tuple(history)
         return self.agent.run(
-            Question(question, user, session, where, None if history is None else tuple(history))
+            Question(question, user, session, where, past, mode, schema_of(schema), review, budget)
         )
+
+    def approve(self, approval: str, arguments: Mapping[str, Any] | None = None) -> "Reply":
+        """Run the call that waits, with other arguments if they are given, and go on with its job."""
+        from wellread.agent.events import reply_of
+
+        return reply_of(self.agent.decide(approval, True, arguments))
+
+    def reject(self, approval: str, note: str = "") -> "Reply":
+        from wellread.agent.events import reply_of
+
+        return reply_of(self.agent.decide(approval, False, note=note))
+
+    def run(
+        self, workflow: "Workflow | str", arguments: Mapping[str, Any] | None = None, **about: Any
+    ) -> "Reply":
+        """Run a workflow until it ends or waits. `about` may give a `user`, `where` and `budget`."""
+        from wellread.agent.events import reply_of
+
+        return reply_of(self.agent.start(workflow, arguments or {}, **about))
+
+    def resume(self, run: str) -> "Reply":
+        """Go on with a run that was interrupted or failed, from its last finished step."""
+        from wellread.agent.events import reply_of
+
+        return reply_of(self.agent.resume(run))
+
+    def brief(self, topic: str, words: int = 400, **about: Any) -> "Reply":
+        """A structured, cited brief, in Markdown."""
+        return self.run("brief", {"topic": topic, "words": words}, **about)
 
     async def aask(self, question: str, **details: Any) -> "Reply":
         """`ask`, for async code. Cancelling it stops the turn."""
@@ -145,6 +193,8 @@ class Assistant:
 
     def close(self) -> None:
         atexit.unregister(self.close)
+        if "_configured" in vars(self):
+            self._configured.close()
         if "memory" in vars(self):
             self.memory.close()
         self.library.close()
@@ -171,15 +221,50 @@ class Assistant:
     @cached_property
     def agent(self) -> "Agent":
         from wellread.agent.quoting.quoter import Quoter
-        from wellread.agent.turn import Agent
+        from wellread.agent.service import Agent
 
-        return Agent(self.settings, self.searcher, Quoter(self.searcher, self.models), self.memory)
+        return Agent(self.services, Quoter(self.searcher, self.models), self._tools, self._workflows)
+
+    @cached_property
+    def services(self) -> "Services":
+        from wellread.agent.tools import Services
+
+        parts = (self.settings, self.catalog, self.models, self.searcher, self.memory)
+        return Services(*parts, lambda: self.documents, self.library)
+
+    @cached_property
+    def tasks(self) -> "TaskList":
+        from wellread.agent.builtin.tasks import TaskList
+
+        return TaskList(self.catalog, self.settings)
 
     @cached_property
     def generations(self) -> "Generations":
         from wellread.ingest.generations import Generations
 
         return Generations(self.catalog, self.models, self.settings, self.library.publish)
+
+    def _tools(self) -> list["Tool"]:
+        from wellread.agent.adapters import as_tool
+        from wellread.agent.builtin import default_tools
+        from wellread.api.tables import stored_tables
+
+        builtin = default_tools(self.settings, partial(stored_tables, self.catalog))
+        # Turns that arrive together must not each start the MCP servers.
+        with self._loading_tools:
+            configured = self._configured.tools
+        return [*builtin, *configured, *map(as_tool, self._given_tools)]
+
+    @cached_property
+    def _configured(self) -> "ConfiguredTools":
+        from wellread.agent.adapters import ConfiguredTools
+
+        return ConfiguredTools(self.settings)
+
+    def _workflows(self) -> list["Workflow"]:
+        from wellread.agent.adapters.loading import configured_workflows
+
+        return [*configured_workflows(self.settings), *self._given_workflows]
 
     def _sync(self, options: Mapping[str, Any]) -> "Sync":
         from wellread.ingest.sync import IngestOptions, Sync

@@ -44,6 +44,8 @@ class Settings:
     max_cost: float = 0.0
     max_seconds: int = 600
     at_limit: Literal["answer", "stop"] = "answer"
+    instructions: str = ""
+    workflow_modules: str = ""
     review: Literal["off", "on"] = "off"
     trace_days: int = 30
     handoff: Literal["off", "asked", "repeated", "unsure"] = "repeated"

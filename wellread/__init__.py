@@ -4,7 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from wellread.agent.budget import Budget
+    from wellread.agent.longer.workflows import RejectedError, Run, Workflow, workflow
     from wellread.agent.replies import Citation, Reply
+    from wellread.agent.specialists import specialist
     from wellread.agent.tools import Tool, ToolContext, ToolResult, tool
     from wellread.api.assistant import Assistant
     from wellread.api.clients.llama_index import WellreadRetriever, llama_index_tools
@@ -14,35 +17,47 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Assistant",
+    "Budget",
     "Citation",
     "Filter",
     "Hit",
+    "RejectedError",
     "Reply",
+    "Run",
     "Settings",
     "Tool",
     "ToolContext",
     "ToolResult",
     "WellreadError",
     "WellreadRetriever",
+    "Workflow",
     "llama_index_tools",
+    "specialist",
     "tool",
+    "workflow",
 ]
 
 # Names load on first use, so that `wellread --help` and parser processes start at once.
 _MODULES = {
     "Assistant": "api.assistant",
+    "Budget": "agent.budget",
     "Citation": "agent.replies",
     "Filter": "search.hits",
     "Hit": "search.hits",
+    "RejectedError": "agent.longer.workflows",
     "Reply": "agent.replies",
+    "Run": "agent.longer.workflows",
     "Settings": "core.settings",
     "Tool": "agent.tools",
     "ToolContext": "agent.tools",
     "ToolResult": "agent.tools",
     "WellreadError": "core.errors",
     "WellreadRetriever": "api.clients.llama_index",
+    "Workflow": "agent.longer.workflows",
     "llama_index_tools": "api.clients.llama_index",
+    "specialist": "agent.specialists",
     "tool": "agent.tools",
+    "workflow": "agent.longer.workflows",
 }
 
 if not TYPE_CHECKING:

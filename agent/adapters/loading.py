@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from wellread.agent.adapters.llama_index import from_llama_index, is_llama_index
+from wellread.agent.longer.workflows import Workflow
 from wellread.agent.tools import Tool, tool
 from wellread.core.errors import InvalidInputError
 from wellread.core.settings import Settings
@@ -24,7 +25,8 @@ def as_tool(thing: object) -> Tool:
     if inspect.isfunction(thing) or inspect.ismethod(thing):
         return tool(thing)
     raise InvalidInputError(
-        f"a {type(thing).__name__} is not a tool: pass a typed function, or a LlamaIndex tool, retriever or query engine"
+        f"a {type(thing).__name__} is not a tool: pass a typed function, "
+        "or a LlamaIndex tool, retriever or query engine"
     )
 
 
@@ -52,16 +54,29 @@ def _path(text: str, home: Path) -> Path:
 
 def _module_tools(entry: str, home: Path) -> Iterator[Tool]:
     """A module's `TOOLS` list if it has one, or else each `@tool` in it."""
-    try:
-        module = _from_file(_path(entry, home)) if entry.endswith(".py") else importlib.import_module(entry)
-    except Exception as error:
-        raise InvalidInputError(
-            f"{entry} in tool_modules cannot be loaded: {type(error).__name__}: {error}"
-        ) from error
+    module = _load(entry, home, "tool_modules")
     decorated = {id(value): value for value in vars(module).values() if isinstance(value, Tool)}
     if not (things := getattr(module, "TOOLS", decorated.values())):
         raise InvalidInputError(f"{entry} in tool_modules has no @tool function and no TOOLS list")
     return map(as_tool, things)
+
+
+def configured_workflows(settings: Settings) -> Iterator[Workflow]:
+    """Each `@workflow` in `workflow_modules`."""
+    for entry in filter(None, map(str.strip, settings.workflow_modules.split(","))):
+        module = _load(entry, settings.home, "workflow_modules")
+        if not (found := [value for value in vars(module).values() if isinstance(value, Workflow)]):
+            raise InvalidInputError(f"{entry} in workflow_modules has no @workflow function")
+        yield from found
+
+
+def _load(entry: str, home: Path, setting: str) -> ModuleType:
+    try:
+        return _from_file(_path(entry, home)) if entry.endswith(".py") else importlib.import_module(entry)
+    except Exception as error:
+        raise InvalidInputError(
+            f"{entry} in {setting} cannot be loaded: {type(error).__name__}: {error}"
+        ) from error
 
 
 def _from_file(path: Path) -> ModuleType:

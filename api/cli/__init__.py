@@ -8,7 +8,23 @@ from typing import Annotated
 
 import typer
 
-from wellread.api.cli import ask, documents, ingest, init, keys, mcp, memory, search, serve, upkeep
+from wellread.api.cli import (
+    ask,
+    check_model,
+    documents,
+    handoffs,
+    ingest,
+    init,
+    keys,
+    mcp,
+    memory,
+    runs,
+    search,
+    serve,
+    tasks,
+    traces,
+    upkeep,
+)
 from wellread.api.cli.output import show_error
 from wellread.core.errors import InvalidInputError, WellreadError
 
@@ -19,7 +35,23 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (init, ingest, search, ask, serve, documents, memory, keys, mcp, upkeep):
+for module in (
+    init,
+    ingest,
+    search,
+    ask,
+    serve,
+    documents,
+    memory,
+    tasks,
+    runs,
+    handoffs,
+    traces,
+    keys,
+    mcp,
+    check_model,
+    upkeep,
+):
     app.add_typer(module.app)
 
 

@@ -1,8 +1,8 @@
-"""`wellread ask` and `wellread chat`."""
+"""`wellread ask`, `wellread chat` and `wellread brief`."""
 
 import sys
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -19,15 +19,25 @@ from wellread.api.cli.options import (
     filter_of,
     open_assistant,
 )
-from wellread.api.cli.output import place, say, show_error, show_json
+from wellread.api.cli.output import say, show_error, show_json
+from wellread.api.cli.prompt import line_reader
+from wellread.api.cli.turns import json_object, show_turn
 from wellread.core.errors import WellreadError
 
 if TYPE_CHECKING:
-    from wellread.agent.events import Event
+    from wellread.agent.replies import Reply
+    from wellread.api.assistant import Assistant
 
 app = typer.Typer()
 Session = Annotated[
     str | None, typer.Option("--session", "-s", help="Continue this session. Default: a new one.")
+]
+Mode = Annotated[
+    Literal["auto", "answer", "plan", "read", "survey"],
+    typer.Option(help="Answer at once, plan first, read whole documents, or check each document."),
+]
+Review = Annotated[
+    bool, typer.Option("--review", help="Have the model review its answer before it is shown.")
 ]
 
 
@@ -41,16 +51,37 @@ def ask(
     file_type: Types = None,
     after: After = "",
     before: Before = "",
+    mode: Mode = "auto",
+    review: Review = False,
+    schema: Annotated[
+        str, typer.Option(metavar="JSON|FILE", help="Answer as JSON that fits this schema.")
+    ] = "",
+    show_prompt: Annotated[
+        bool, typer.Option("--show-prompt", help="Print the prompt, and call no model.")
+    ] = False,
     home: Home = None,
     as_json: Json = False,
 ) -> None:
     """Answer a question, with citations."""
+    from wellread.agent.question import Question, schema_of
+
     where = filter_of(collection, path, file_type, after, before)
+    shape = schema_of(json_object(schema, "--schema") if schema else None)
+    asked = Question(question, user, session, where, None, mode, shape, review or None)
     with open_assistant(home) as assistant:
-        if as_json:
-            show_json(assistant.ask(question, user=user, session=session, where=where))
-        else:
-            _render(assistant.stream(question, user=user, session=session, where=where))
+        if not show_prompt:
+            show_turn(assistant.agent.run(asked), as_json=as_json, sources=shape is None)
+            return
+        request = assistant.agent.prompt(asked)
+    if as_json:
+        show_json(request)
+        return
+    for message in request.get("messages") or request["input"]:
+        say(f"--- {message['role']}", bold=True)
+        say(message["content"])
+    for tool in request.get("tools", ()):
+        say("--- tool", bold=True)
+        show_json(tool.get("function", tool), indent=None)
 
 
 @app.command()
@@ -62,41 +93,63 @@ def chat(
     file_type: Types = None,
     after: After = "",
     before: Before = "",
+    review: Review = False,
     home: Home = None,
 ) -> None:
-    """Hold a conversation. End it with /quit or Ctrl-D."""
+    """Hold a conversation. Rate an answer with /up or /down, and end with /quit or Ctrl-D."""
     where = filter_of(collection, path, file_type, after, before)
     with open_assistant(home) as assistant:
-        while (line := _read_line()) not in ("/quit", "/exit"):
+        read, reply = line_reader(assistant, user), None
+        while (line := _read_line(read)) not in ("/quit", "/exit"):
             try:
-                if line:
-                    session = _render(assistant.stream(line, user=user, session=session, where=where))
+                if line in ("/up", "/down"):
+                    if reply:
+                        assistant.agent.feedback.give(reply.trace, line[1:])
+                elif line:
+                    events = assistant.stream(
+                        line, user=user, session=session, where=where, review=review or None
+                    )
+                    reply = show_turn(events)
+                    session = reply.session
+                    reply = _settled(assistant, reply)
                     say()
             except WellreadError as error:
                 show_error(error)
+            except (KeyboardInterrupt, typer.Abort):
+                say("\nStopped.", dim=True, err=True)
     if session:
         say(f"Continue with --session {session}", dim=True, err=True)
 
 
-def _read_line() -> str:
+@app.command()
+def brief(
+    topic: str,
+    words: Annotated[int, typer.Option(help="About this long. A Chinese character counts as a word.")] = 400,
+    user: User = LOGIN_NAME,
+    collection: Collections = None,
+    path: Paths = None,
+    file_type: Types = None,
+    after: After = "",
+    before: Before = "",
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Write a cited brief on a topic, in Markdown."""
+    where = filter_of(collection, path, file_type, after, before)
+    with open_assistant(home) as assistant:
+        events = assistant.agent.start("brief", {"topic": topic, "words": words}, user=user, where=where)
+        show_turn(events, as_json=as_json, sources=False)
+
+
+def _settled(assistant: "Assistant", reply: "Reply") -> "Reply":
+    """Ask about each call that waits. Piped lines are messages, and never taken for consent."""
+    while reply.approval and sys.stdin.isatty():
+        reply = show_turn(assistant.agent.decide(reply.approval.id, typer.confirm("Approve it?")))
+    return reply
+
+
+def _read_line(read: Callable[[], str]) -> str:
     try:
-        return input("> " if sys.stdin.isatty() else "").strip()
+        return read().strip()
     except (EOFError, KeyboardInterrupt):
         return "/quit"
-
-
-def _render(events: Iterable["Event"]) -> str | None:
-    """Print a turn as it happens, and return its session."""
-    from wellread.agent.events import Done, Text
-
-    for event in events:
-        if isinstance(event, Text):
-            say(event.text, nl=False)
-        elif isinstance(event, Done):
-            say()
-            for citation in event.reply.citations:
-                say(f"  [{citation.n}] {place(citation)}", dim=True)
-            for nearest in dict.fromkeys(map(place, event.reply.nearest)):
-                say(f"  nearest: {nearest}", dim=True)
-            return event.reply.session
-    return None

@@ -1,10 +1,12 @@
 """Searching and asking."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
+from wellread.agent.question import Mode
 from wellread.agent.replies import Reply
 from wellread.api.callers import Caller
 from wellread.api.http.access import Calling
@@ -43,6 +45,11 @@ class AskRequest(Filtered):
         None, description="Whose memory to use and add to. Without one, nothing is remembered."
     )
     session: str | None = Field(None, description="The session to continue. Default: a new one.")
+    mode: Mode = Field("auto", description="Answer at once, plan, read whole documents, or check each one.")
+    shape: dict[str, Any] | None = Field(
+        None, alias="schema", description="A JSON Schema for the reply's `data`."
+    )
+    review: bool | None = Field(None, description="Have the model review its answer. Default: the setting.")
     stream: bool = Field(False, description="Send server-sent events. The last, `done`, holds the reply.")
 
 
@@ -65,6 +72,14 @@ async def ask(body: AskRequest, caller: Calling) -> Response:
     where = body.where(caller)
     return turn_response(
         caller,
-        lambda: caller.assistant.stream(body.question, user=caller.user, session=body.session, where=where),
+        lambda: caller.assistant.stream(
+            body.question,
+            user=caller.user,
+            session=body.session,
+            where=where,
+            mode=body.mode,
+            schema=body.shape,
+            review=body.review,
+        ),
         stream=body.stream,
     )

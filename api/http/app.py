@@ -14,7 +14,19 @@ from starlette.routing import Route
 
 from wellread.api.admission import Admission
 from wellread.api.assistant import Assistant
-from wellread.api.http import answers, completions, documents, keys, memory, page, sources
+from wellread.api.http import (
+    answers,
+    completions,
+    documents,
+    handoffs,
+    keys,
+    memory,
+    page,
+    runs,
+    sources,
+    tasks,
+    traces,
+)
 from wellread.api.http.gate import Gate, allowed_origins
 from wellread.api.http.idempotency import Idempotency
 from wellread.api.http.mcp import McpEndpoint
@@ -65,7 +77,7 @@ def create_app(assistant: Assistant) -> FastAPI:
             expose_headers=["Retry-After", "Idempotent-Replayed"],
         )
     handle_errors(app)
-    for module in (answers, completions, documents, sources, keys, memory):
+    for module in (answers, completions, documents, sources, keys, memory, tasks, runs, handoffs, traces):
         app.include_router(module.router, prefix="/v1")
     app.include_router(page.router)
     mcp = McpEndpoint(app.state.admission)

@@ -1,0 +1,134 @@
+"""An answer as JSON that fits a schema, with its values checked against the evidence like any sentence."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.validators import validator_for
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from wellread.agent.checking import Checked
+from wellread.agent.checking.claims import Claim
+from wellread.agent.citing import Citations
+from wellread.agent.draft import Outcome
+from wellread.agent.replies import Reply
+from wellread.core.chat.text_protocol import values_in
+from wellread.core.errors import InvalidInputError
+from wellread.core.sentences import sentences
+
+_MOST_VALUES = 500
+_MOST_FAULTS = 8
+
+
+class Form:
+    """Takes a `Draft`'s place in the loop. JSON is of no use in part, so nothing is shown on the way."""
+
+    speaks = False
+
+    def __init__(self, check: Callable[[str], Checked], schema: Mapping[str, Any], question: str) -> None:
+        self._check = check
+        # An empty registry, or a `$ref` could make the validator fetch any address.
+        self._validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+        self._choices = json.dumps(list(_choices(schema)), ensure_ascii=False)
+        # A ticket pasted into the question may be what the fields are taken from. The asking part is not.
+        self._stated = " ".join(
+            part for part in sentences(question) if not part.endswith(("?", "？"))
+        ).lower()
+        self._outcome = Outcome(None, reason="the model gave no answer")
+
+    def feed(self, piece: str) -> str:
+        return ""
+
+    def set_aside(self) -> None:
+        """Only a finished reply is kept."""
+
+    reopen = abandon = set_aside
+
+    def finish(self, whole: str, *, cut: bool) -> list[str]:
+        if whole.strip() == "NOT_FOUND":
+            self._outcome = Outcome(Reply("", "not_found"))
+            return []
+        try:
+            data = _unmarked(_json_in(whole))
+            faults = [
+                f"{error.json_path}: {error.message[:200]}" for error in self._validator.iter_errors(data)
+            ]
+        except ValueError:
+            faults = ["it is not valid JSON"]
+        except (Unresolvable, RecursionError) as error:
+            raise InvalidInputError("the schema has a $ref that leads outside it or to itself") from error
+        faults = faults or self._accept(data)
+        if faults:
+            self._outcome = Outcome(None, reason=f"the model's JSON could not be used: {faults[0]}")
+        return faults[:_MOST_FAULTS]
+
+    def outcome(self, not_found: str) -> Outcome:
+        declined = self._outcome.reply and self._outcome.reply.status == "not_found"
+        return Outcome(Reply(not_found, "not_found")) if declined else self._outcome
+
+    def _accept(self, data: Any) -> list[str]:
+        citations, faults, unverified = Citations(), [], []
+        values = list(_values(data, "", ""))
+        if len(values) > _MOST_VALUES:
+            return [f"it has {len(values)} values, and the limit is {_MOST_VALUES}"]
+        for label, value in values:
+            text = str(value)
+            given = re.search(rf"(?<![\d.,]){re.escape(text.lower())}(?![.,]?\d)", self._stated)
+            if given or (isinstance(value, str) and json.dumps(value, ensure_ascii=False) in self._choices):
+                continue
+            parts = sentences(text)
+            for claim in parts if len(parts) > 1 or len(text) > 60 else [f"{label} {text}".strip()]:
+                checked = self._check(claim)
+                if checked.verdict == "unsupported":
+                    faults.append(f"{label}: {', '.join(checked.missing)} is not in the evidence")
+                elif checked.verdict == "unverified":
+                    unverified.append(claim)
+                for source, quote in checked.supports:
+                    if source.hit:
+                        citations.marker(source.hit, quote)
+        text = json.dumps(data, ensure_ascii=False)
+        self._outcome = Outcome(
+            Reply(text, "answered", citations.all, unverified=tuple(unverified), data=data), text
+        )
+        return faults
+
+
+def _json_in(text: str) -> Any:
+    try:
+        value = json.loads(text)
+    except ValueError:
+        value = max(values_in(text), key=lambda found: len(str(found)), default=float("nan"))
+    # Raises for NaN, which Python reads and JSON does not have.
+    return json.loads(json.dumps(value, allow_nan=False, ensure_ascii=False).encode(errors="replace"))
+
+
+def _unmarked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _unmarked(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_unmarked(part) for part in value]
+    return Claim.of(value).text if isinstance(value, str) else value
+
+
+def _values(value: Any, key: str, subject: str) -> Iterator[tuple[str, Any]]:
+    """Each number and text, under its key. A number also has the words beside it, which pick its row."""
+    if isinstance(value, dict):
+        beside = " ".join(part.lower() for part in value.values() if isinstance(part, str) and part.isalpha())
+        for name, part in value.items():
+            yield from _values(part, re.sub(r"[\W_\d]+|(?<=[a-z])(?=[A-Z])", " ", name).lower(), beside)
+    elif isinstance(value, list):
+        for part in value:
+            yield from _values(part, key, subject)
+    elif not isinstance(value, bool) and value not in (None, ""):
+        yield (key if isinstance(value, str) else f"{subject} {key}").strip(), value
+
+
+def _choices(schema: Any) -> Iterator[Any]:
+    if isinstance(schema, Mapping):
+        yield from (schema[key] for key in ("enum", "const") if key in schema)
+    if isinstance(schema, Mapping | list):
+        for part in schema.values() if isinstance(schema, Mapping) else schema:
+            yield from _choices(part)

@@ -1,0 +1,1 @@
+"""Jobs that are more than one question. A plain question imports only `routing`."""

@@ -1,0 +1,126 @@
+"""The one loop: ask the model, run what it calls, check what it says. Every longer job is made of these."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from wellread.agent.calling import Caller
+from wellread.agent.checking import Checked, Evidence, check_sentence
+from wellread.agent.consulting import Consulted, consult
+from wellread.agent.draft import Draft, Outcome
+from wellread.agent.job import Assignment, Job, Working
+from wellread.agent.prompting import Prompt
+from wellread.agent.specialists import Specialist
+from wellread.agent.tools import ToolResult
+from wellread.agent.wording import phrase, prompt_text
+from wellread.core.chat.messages import ChatMessage
+
+if TYPE_CHECKING:
+    from wellread.agent.form import Form
+
+_APPROVES = re.compile(r"\W*(?:ok|okay)\W*(?:\Z|\n)|\W*\Z|\W*(?:ok|okay)\b", re.IGNORECASE)
+
+
+def work(job: Job, task: Assignment) -> Working[Outcome]:
+    prompt = Prompt.of(job, task)
+    evidence = [*prompt.passages, *task.evidence, *_given(job, task)]
+    caller = Caller(job, task, evidence, partial(_delegate, job, task))
+    draft = _blank(job, task, evidence)
+    purpose, may_repair, may_review, reviewed = "model", task.repair, task.review, None
+    consulted, steps = Consulted(), job.loop_steps
+    for left in reversed(range(steps)):
+        last = (
+            "" if left or job.meter.budget.at_limit == "stop" else f"the limit of {steps} steps was reached"
+        )
+        last = last or ("no tools" if purpose == "review" or (purpose == "repair" and task.schema) else "")
+        consulted = yield from consult(
+            job, task, prompt, purpose=purpose, last=last, schema=task.schema, listen=draft.feed
+        )
+        if consulted.completion is None:
+            draft.abandon()
+            break
+        message = consulted.completion.message
+        if message.calls:
+            draft.set_aside()
+            if left:
+                prompt = prompt.plus(message, *(yield from caller.run(message.calls)))
+                continue
+            consulted = Consulted(reason=f"the limit of {steps} steps was reached")
+            break
+        if purpose == "review" and _APPROVES.match(message.content):
+            draft.set_aside()
+            break
+        with job.trace.step("check", "check", agent=task.agent) as step:
+            faults = step["output"] = draft.finish(message.content, cut=consulted.completion.cut)
+        if faults and may_repair and left:
+            name, listed = (
+                "repair" if task.schema is None else "schema_repair",
+                "\n".join(f"- {f}" for f in faults),
+            )
+            prompt = prompt.plus(message, ChatMessage("user", prompt_text(job.settings, name, faults=listed)))
+            purpose, may_repair = "repair", False
+            draft.reopen()
+        elif may_review and left and message.content:
+            reviewed, draft = draft.outcome(phrase("not found", task.question)), _blank(job, task, evidence)
+            prompt = prompt.plus(message, ChatMessage("user", prompt_text(job.settings, "review")))
+            purpose, may_review = "review", False
+        else:
+            break
+    outcome = draft.outcome(phrase("not found", task.question))
+    # A review that gives nothing better, or only prose that cannot be matched, leaves the answer as it was.
+    if reviewed and not (
+        outcome.reply and (outcome.evidence or outcome.reply.status == "not_found" or task.schema)
+    ):
+        return reviewed
+    if reason := consulted.reason.removeprefix("no tools"):
+        outcome = replace(outcome, reason=reason, down=consulted.down)
+    return outcome if outcome.reply else replace(outcome, evidence=evidence)
+
+
+def for_specialist(job: Job, task: Assignment, who: Specialist) -> Working[Assignment]:
+    """The task with the specialist's own prompt and tools, and a first search if it can search."""
+    tools = [
+        tool for tool in who.toolbox(job.all_tools()) if job.context.user is not None or not tool.needs_user
+    ]
+    task = replace(task, tools=tools, instructions=who.prompt, agent=who.name)
+    if any(tool.name == "search_documents" for tool in tools):
+        task = replace(task, passages=(yield from job.search(task)))
+    return task
+
+
+def _delegate(
+    job: Job, caller: Assignment, who: Specialist, question: str
+) -> Working[tuple[ToolResult, Sequence[Evidence]]]:
+    """What the specialist says is no evidence. What it rests on is."""
+    task = Assignment(question.strip() or caller.question, facts=caller.facts, reserve=caller.reserve + 1)
+    with job.trace.step("step", who.name, question, caller.agent):
+        outcome = yield from work(job, (yield from for_specialist(job, task, who)))
+    if outcome.reply is None:
+        return ToolResult("error", f"{who.name} gave no answer: {outcome.reason}"), ()
+    status = "empty" if outcome.reply.status == "not_found" else "ok"
+    return ToolResult(status, outcome.notes or outcome.reply.answer), outcome.evidence  # type: ignore[arg-type]
+
+
+def _given(job: Job, task: Assignment) -> list[Evidence]:
+    said = [*(fact.text for fact in task.facts), *job.context.earlier]
+    said += [line for line in task.summary.splitlines() if line.strip()]
+    material = [Evidence("tool", task.material)] if task.material else []
+    return material + [Evidence("user", text) for text in said]
+
+
+def _blank(job: Job, task: Assignment, evidence: Sequence[Evidence]) -> "Draft | Form":
+    def rank(sentence: str, texts: Sequence[str]) -> Sequence[float]:
+        return job.context.services.models.reranker(english=False).score(sentence, texts)
+
+    def check(sentence: str) -> Checked:
+        return check_sentence(sentence, evidence, task.question, rank)
+
+    if task.schema is None:
+        draft = Draft(check, speaks=task.speaks and not task.review)
+        job.shown = draft.citations if draft.speaks else job.shown
+        return draft
+    from wellread.agent.form import Form
+
+    return Form(check, task.schema, task.question)

@@ -1,0 +1,60 @@
+"""What a turn is given."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from wellread.agent.budget import Budget
+from wellread.core.errors import InvalidInputError, TooLargeError
+from wellread.memory.records import Message
+from wellread.search.hits import EVERYTHING, Filter
+from wellread.search.searcher import check_query
+
+Mode = Literal["auto", "answer", "plan", "read", "survey"]
+_MOST_SCHEMA_CHARACTERS = 20_000
+
+
+@dataclass(frozen=True)
+class Question:
+    """Without a `user`, nothing is remembered. `history` stands in for the session's stored messages.
+
+    `review` and `budget` are the settings' unless given.
+    """
+
+    text: str
+    user: str | None = None
+    session: str | None = None
+    where: Filter = EVERYTHING
+    history: tuple[Message, ...] | None = None
+    mode: Mode = "auto"
+    schema: Mapping[str, Any] | None = None
+    review: bool | None = None
+    budget: Budget | None = None
+
+    def __post_init__(self) -> None:
+        check_query(self.text)
+        if self.mode not in get_args(Mode):
+            raise InvalidInputError(f"the mode must be one of {', '.join(get_args(Mode))}, not {self.mode!r}")
+        if self.schema is not None and self.mode in ("read", "survey"):
+            raise InvalidInputError(f"a schema cannot be combined with the mode {self.mode}")
+
+
+def schema_of(given: object) -> dict[str, Any] | None:
+    """From a JSON Schema, or from a type such as a dataclass or a pydantic model."""
+    if given is None:
+        return None
+    from jsonschema import Draft202012Validator, SchemaError
+    from jsonschema.validators import validator_for
+    from pydantic import PydanticUserError, TypeAdapter
+
+    try:
+        schema = dict(given) if isinstance(given, Mapping) else TypeAdapter(given).json_schema()
+        if (size := len(json.dumps(schema))) > _MOST_SCHEMA_CHARACTERS:
+            raise TooLargeError(
+                f"the schema has {size:,} characters, and the limit is {_MOST_SCHEMA_CHARACTERS:,}"
+            )
+        validator_for(schema, Draft202012Validator).check_schema(schema)
+    except (SchemaError, PydanticUserError, TypeError, AttributeError, RecursionError) as error:
+        raise InvalidInputError(f"the schema is not valid: {getattr(error, 'message', error)}") from error
+    return schema

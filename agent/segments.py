@@ -1,0 +1,77 @@
+"""Cutting Markdown, as it arrives, into the pieces that are checked one by one."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from wellread.core.sentences import sentence_spans
+
+Kind = Literal["prose", "heading", "row", "code", "frame"]
+_LEAD = re.compile(r"\s*(?:(?:>+|[-*+•]|\d{1,2}[.)])[ \t]+|\d{1,2}、)*")
+_MARKERS = re.compile(r"(?:[ \t]*[\[【][\^\d ,，、–-]{1,30}[\]】](?!\(http))*[*_]{0,2}")
+_UNDECIDED = re.compile(r"[\s*_]*(?:[\[【][^\]】\n]{0,30}|\S?)\Z")
+# A line that goes on in lower case was only wrapped.
+_LINE_END = re.compile(r"\n(?![a-z])|\n\Z")
+_FRAME = re.compile(r"[-|:=*_ ]+|(?:```|~~~)[\w+#-]*")
+_HEADING = re.compile(r"#{1,6} .*|\*\*[^*\d]{1,60}\*\*[:：]?")
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """`lead` is the white space and list bullet before `text`. A row has its table's `header`."""
+
+    lead: str
+    text: str
+    kind: Kind = "prose"
+    header: str = ""
+
+
+class Segmenter:
+    def __init__(self) -> None:
+        self._rest = ""
+        self._fenced = False
+        self._header = ""
+
+    def feed(self, piece: str, *, final: bool = False) -> list[Segment]:
+        self._rest += piece
+        found = []
+        while self._rest.strip() and (segment := self._next(final)):
+            self._rest = self._rest[len(segment.lead) + len(segment.text) :]
+            found.append(segment)
+        return found
+
+    def _next(self, final: bool) -> Segment | None:
+        rest = self._rest
+        lead = rest[: len(rest) - len(rest.lstrip())] if self._fenced else _LEAD.match(rest)[0]  # type: ignore[index]
+        body = rest[len(lead) :]
+        line, ended = body.partition("\n")[0].rstrip(), final or "\n" in body
+        if not line:
+            return Segment(lead, "", "frame") if final else None
+        if self._fenced or line.startswith(("|", "#", "```", "~~~")) or _FRAME.fullmatch(line):
+            return self._whole_line(lead, line) if ended else None
+        self._header = ""
+        if ended and _HEADING.fullmatch(line):
+            return Segment(lead, line, "heading")
+        stop = _LINE_END.search(body)
+        paragraph = body[: stop.start()] if stop else body
+        end = sentence_spans(paragraph)[0][1]
+        end = _MARKERS.match(paragraph, end).end()  # type: ignore[union-attr]
+        closed = final or (stop is not None and stop.end() < len(body))
+        # Until more has come, a marker may still follow, or the full stop be a decimal point.
+        if not closed and _UNDECIDED.match(paragraph, end):
+            return None
+        return Segment(lead, body[:end])
+
+    def _whole_line(self, lead: str, line: str) -> Segment:
+        if _FRAME.fullmatch(line):
+            self._fenced ^= line.startswith(("```", "~~~"))
+            return Segment(lead, line, "frame")
+        if self._fenced:
+            return Segment(lead, line, "code")
+        if not line.startswith("|"):
+            self._header = ""
+            return Segment(lead, line, "heading" if _HEADING.fullmatch(line) else "prose")
+        if self._header and lead.count("\n") < 2:
+            return Segment(lead, line, "row", self._header)
+        self._header = line
+        return Segment(lead, line, "heading")

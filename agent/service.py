@@ -1,0 +1,246 @@
+"""The agent as the rest of Wellread uses it: starting, pausing and resuming turns and workflows."""
+
+import json
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from wellread.agent.budget import Budget, Meter
+from wellread.agent.events import ApprovalNeeded, Done, Event, Text
+from wellread.agent.feedback import Feedback
+from wellread.agent.handoffs import Handoffs
+from wellread.agent.job import Job, Paused, Working, result_of
+from wellread.agent.journal import Journal, as_json, from_json
+from wellread.agent.longer.routing import route
+from wellread.agent.question import Question
+from wellread.agent.quoting.quoter import Quoter
+from wellread.agent.replies import Reply
+from wellread.agent.runs import Gate, RunRecord, Runs, Verdict, new_approval, settled_error
+from wellread.agent.specialists import Specialist
+from wellread.agent.tools import Arguments, Services, Tool, ToolContext
+from wellread.agent.traces import Recorder, Traces
+from wellread.agent.turn import Turn
+from wellread.agent.wording import phrase
+from wellread.core.chat.client import ChatModel
+from wellread.core.chat.messages import Json
+from wellread.core.collections import is_among
+from wellread.core.errors import ConflictError, InvalidInputError, NotFoundError, WellreadError
+from wellread.memory.limits import check_id
+from wellread.memory.reading.secrets import mask_secrets
+from wellread.search.hits import EVERYTHING, Filter
+
+if TYPE_CHECKING:
+    from wellread.agent.longer.workflows import Workflow
+
+_DOCUMENTS = "documents"
+
+
+class Agent:
+    """`tools` and `workflows` are called when first needed: without a chat model, no tool is ever loaded."""
+
+    def __init__(
+        self,
+        services: Services,
+        quoter: Quoter,
+        tools: Callable[[], Sequence[Tool]] = tuple,
+        workflows: Callable[[], Sequence["Workflow"]] = tuple,
+    ) -> None:
+        self.services = services
+        self.quoter = quoter
+        self.settings = settings = services.settings
+        self.model = ChatModel(settings, settings.model) if settings.model else None
+        self.traces = Traces(services.catalog, settings)
+        self.feedback = Feedback(services.catalog, self.traces)
+        self.handoffs = Handoffs(services.catalog, settings, services.memory)
+        self.runs = Runs(services.catalog)
+        self._tools, self._workflows = tools, workflows
+
+    @cached_property
+    def tools(self) -> Sequence[Tool]:
+        """A later tool takes the place of an earlier one with its name."""
+        from wellread.agent.own_tools import OWN_TOOLS
+
+        return list({tool.name: tool for tool in (*OWN_TOOLS, *self._tools())}.values())
+
+    @cached_property
+    def workflows(self) -> Mapping[str, "Workflow"]:
+        from wellread.agent.longer.brief import brief
+
+        return {workflow.name: workflow for workflow in (brief, *self._workflows())}
+
+    def run(self, question: Question) -> Iterator[Event]:
+        if question.schema is not None and self.model is None:
+            raise InvalidInputError("a schema needs a chat model: set WELLREAD_MODEL")
+        job = self._job(question)
+        turn = Turn(job, question, self.traces, self.handoffs)
+        yield from self._drive(job, question, turn.work(), turn.conclude)
+
+    def prompt(self, question: Question) -> Json:
+        """The first request that the question would make, without making it."""
+        from wellread.agent.consulting import request_for
+        from wellread.agent.prompting import Prompt, room_in
+
+        model = self.model or ChatModel(self.settings, "")
+        job = self._job(question, model=model)
+        task = result_of(Turn(job, question, self.traces, self.handoffs).preview())
+        return model.body(request_for(job, Prompt.of(job, task), room_in(model.window)))
+
+    def start(
+        self,
+        workflow: "Workflow | str",
+        arguments: Arguments,
+        *,
+        user: str | None = None,
+        where: Filter = EVERYTHING,
+        budget: Budget | None = None,
+    ) -> Iterator[Event]:
+        workflow = self._workflow(workflow) if isinstance(workflow, str) else workflow
+        arguments = workflow.checked(arguments)
+        about = Question(workflow.name, user, where=where, budget=budget)
+        job = self._job(about, longer=True)
+        about = replace(about, session=job.context.session)
+        with self.runs.holding(job.trace.id):
+            self.runs.create(job.trace, workflow.name, [as_json(Question, about), arguments], {})
+            self._keep(job, None)
+            yield from self._drive(job, about, workflow.work(job, arguments))
+
+    def decide(
+        self,
+        approval: str,
+        approved: bool,
+        arguments: Arguments | None = None,
+        note: str = "",
+        collections: Sequence[str] | None = None,
+    ) -> Iterator[Event]:
+        """Approve, perhaps with other arguments, or reject, and go on with the job."""
+        found = self.runs.approval(approval)
+        if found.status != "pending":
+            raise settled_error(found)
+        yield from self.resume(found.run, collections, Verdict(found, approved, arguments, note))
+
+    def resume(
+        self, run: str, collections: Sequence[str] | None = None, verdict: Verdict | None = None
+    ) -> Iterator[Event]:
+        """`collections` are those that the run's user may reach now. None leaves them as they were."""
+        with self.runs.holding(self.runs.get(run).id):
+            record, gate = self.runs.get(run), Gate(self.runs, run, verdict)
+            if verdict and (now := self.runs.approval(verdict.approval.id)).status != "pending":
+                raise settled_error(now)
+            if record.status == "done":
+                raise ConflictError(f"the run {run} is done")
+            try:
+                yield from self._resume(record, collections, gate)
+            except WellreadError as error:
+                if gate.verdict is None or gate.verdict.approved:
+                    raise
+                # Saying no must work even where the job cannot go on.
+                self.runs.move(replace(gate.verdict.approval, status="rejected"), "pending")
+                self.runs.mark(run, "done")
+                text = phrase("rejected", "", gate.verdict.approval.name)
+                yield Text(text)
+                yield Done(Reply(text, "answered", session=record.session, trace=run, notice=str(error)))
+
+    def _resume(self, record: RunRecord, collections: Sequence[str] | None, gate: Gate) -> Iterator[Event]:
+        (given, arguments), entries = self.runs.load(record.id)
+        question: Question = from_json(Question, given)
+        if collections is not None:
+            before = question.where.collections
+            within = [
+                c for c in (*(before or ()), *collections) if is_among(c, before) and is_among(c, collections)
+            ]
+            question = replace(question, where=replace(question.where, collections=within))
+        if not self.services.searcher.usable(
+            held := entries.pop(_DOCUMENTS, []), Filter(question.where.collections)
+        ):
+            raise ConflictError("a document that this job had read is gone or out of reach: start it again")
+        job = self._job(question, longer=bool(record.workflow))
+        job.trace.id, job.trace.documents, job.journal = record.id, set(held), Journal(entries)
+        self._keep(job, gate)
+        if record.workflow:
+            yield from self._drive(job, question, self._workflow(record.workflow).work(job, arguments))
+        else:
+            turn = Turn(job, question, self.traces, self.handoffs)
+            yield from self._drive(job, question, turn.work(), turn.conclude)
+
+    def _job(self, question: Question, *, longer: bool = False, model: ChatModel | None = None) -> Job:
+        user, session, model = question.user, question.session or uuid.uuid4().hex[:12], model or self.model
+        check_id("session id", session)
+        if user is not None:
+            check_id("user id", user)
+        offered = self.tools if model and self.settings.tool_calls != "off" else ()
+        tools = [tool for tool in offered if user is not None or not tool.needs_user]
+        longer = longer or route(question) != "answer" or any(isinstance(tool, Specialist) for tool in tools)
+        meter = Meter(question.budget or Budget.of(self.settings, longer=longer), self.settings)
+        context = ToolContext(self.services, user, session, question.where, question.text)
+        trace = Recorder(user, session, question.text, epoch=self.traces.epoch(user))
+        steps = question.budget.steps if question.budget else self.settings.max_steps
+        return Job(context, self.quoter, model, meter, trace, steps, tools, all_tools=lambda: self.tools)
+
+    def _keep(self, job: Job, gate: Gate | None) -> None:
+        """From here on, every step is saved as it ends."""
+        job.gate = gate or Gate(self.runs, job.trace.id)
+        job.journal.save = lambda entries: self.runs.save(job.trace.id, {**entries, **_held(job)})
+
+    def _drive(
+        self, job: Job, question: Question, work: Working[Reply], conclude: Callable[[Reply], Reply] = replace
+    ) -> Iterator[Event]:
+        said, paused = "", None
+        try:
+            try:
+                with closing(work):
+                    while True:
+                        event = next(work)
+                        said += event.text if isinstance(event, Text) else ""
+                        yield event
+            except StopIteration as end:
+                reply: Reply = end.value
+            except Paused as pause:
+                paused, reply = pause, self._paused(job, pause, said)
+            job.check_course()
+            run = job.trace.id if job.gate or paused else None
+            details: dict[str, Any] = {"session": job.context.session, "trace": job.trace.id, "run": run}
+            reply = conclude(replace(reply, usage=job.meter.fresh, tools=tuple(job.called), **details))
+        except BaseException as error:
+            self._store(job, None, error)
+            if job.gate and job.gate.verdict is None:
+                self.runs.mark(job.trace.id, "failed" if isinstance(error, Exception) else "interrupted")
+            raise
+        unchanged = self._store(job, reply)
+        if paused and reply.approval:
+            if job.gate is None:
+                if not unchanged:
+                    raise ConflictError("something was erased during this turn, so it cannot wait: ask again")
+                kept = replace(question, text=mask_secrets(question.text), session=reply.session)
+                self.runs.create(
+                    job.trace, "", [as_json(Question, kept), {}], job.journal.dump() | _held(job)
+                )
+            self.runs.pause(job.trace.id, paused.key, reply.approval)
+            yield ApprovalNeeded(reply.approval)
+        elif job.gate:
+            self.runs.mark(job.trace.id, "done")
+        if rest := reply.answer[len(said) :]:
+            yield Text(rest)
+        yield Done(reply)
+
+    def _paused(self, job: Job, pause: Paused, said: str) -> Reply:
+        approval = (job.gate and job.gate.waiting(pause.key)) or new_approval(job.trace, pause.approval)
+        shown = json.dumps(approval.arguments, ensure_ascii=False)
+        text = "\n\n".join(filter(None, (said, phrase("approve", job.context.message, approval.name, shown))))
+        return Reply(text, "needs_approval", job.shown.all if job.shown else (), approval=approval)
+
+    def _store(self, job: Job, reply: Reply | None, error: BaseException | None = None) -> bool:
+        job.trace.documents |= job.context.notes.get("documents", set())
+        # A verdict that was never reached changed nothing, and the trace should still say that it waits.
+        return bool(job.gate and job.gate.verdict) or self.traces.store(job.trace, reply, error)
+
+    def _workflow(self, name: str) -> "Workflow":
+        if name not in self.workflows:
+            raise NotFoundError(f"there is no workflow {name[:64]!r}. There are: {', '.join(self.workflows)}")
+        return self.workflows[name]
+
+
+def _held(job: Job) -> Json:
+    return {_DOCUMENTS: sorted((job.trace.documents | job.context.notes.get("documents", set())) - {""})}

@@ -1,0 +1,221 @@
+"""What happened in each turn and run: the exact prompts, and each step's input, output, time and cost."""
+
+import time
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, delete, exists, insert, literal, select
+
+from wellread.agent.replies import Reply
+from wellread.agent.telemetry import export
+from wellread.core.catalog import Catalog, batches
+from wellread.core.chat.messages import Json, Usage
+from wellread.core.errors import NotFoundError
+from wellread.core.schema.agent import feedback, runs, trace_contents
+from wellread.core.schema.library import documents
+from wellread.core.schema.memory import traces
+from wellread.core.settings import Settings
+from wellread.core.trace_erasure import DOCUMENT_GONE
+from wellread.memory.limits import check_count
+from wellread.memory.records import Usable, always, is_usable
+from wellread.memory.times import DAY, iso
+from wellread.memory.users import find_user
+
+_PRIVATE = "the turn held a secret or erased something"
+_SWEEP_SECONDS = 3600
+UNFINISHED = ("running", "needs_approval", "interrupted", "failed")
+
+
+@dataclass(frozen=True, slots=True)
+class TraceStep:
+    """`kind` is `memory`, `search`, `model`, `check`, `tool`, `quote` or `step`. `start` is since 1970.
+
+    A model step's `input` is the request as it was sent.
+    """
+
+    kind: str
+    name: str
+    start: float
+    seconds: float
+    status: str = "ok"
+    agent: str = ""
+    input: Any = None
+    output: Any = None
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """`status` is the reply's, `failed` or `interrupted`. `withheld` says why a trace has no text."""
+
+    id: str
+    user: str | None
+    session: str
+    created_at: str
+    status: str = ""
+    question: str = ""
+    reply: Mapping[str, Any] | None = None
+    error: str = ""
+    steps: tuple[TraceStep, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    seconds: float = 0.0
+    withheld: str = ""
+    earlier: tuple[str, ...] = field(default=(), repr=False)
+    documents: tuple[str, ...] = field(default=(), repr=False)
+
+
+@dataclass
+class Recorder:
+    """A trace in the making. `epoch` is the user's when their memory was read: erasing changes it."""
+
+    user: str | None
+    session: str
+    question: str
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    epoch: str | None = None
+    private: bool = False
+    earlier: Sequence[str] = ()
+    steps: list[TraceStep] = field(default_factory=list)
+    documents: set[str] = field(default_factory=set)
+    started: float = field(default_factory=time.time)
+
+    @contextmanager
+    def step(self, kind: str, name: str, given: object = None, agent: str = "") -> Iterator[Json]:
+        """Times the block, which may set `input`, `output`, `status` and `usage`."""
+        start, details = time.time(), {"input": given}
+        try:
+            yield details
+        except BaseException as error:
+            details |= {
+                "status": "error" if isinstance(error, Exception) else "interrupted",
+                "output": str(error),
+            }
+            raise
+        finally:
+            self.steps.append(TraceStep(kind, name, start, time.time() - start, agent=agent, **details))  # type: ignore[arg-type]
+
+
+class Traces:
+    def __init__(self, catalog: Catalog, settings: Settings) -> None:
+        self._catalog = catalog
+        self._settings = settings
+        self._next_sweep = 0.0
+
+    def get(self, trace: str, *, usable: Usable = always) -> Trace:
+        with self._catalog.read() as connection:
+            row = connection.execute(select(traces).where(traces.c.id == trace, ~self._expired())).first()
+        if row is None:
+            raise NotFoundError(f"there is no trace {trace[:64]!r}: it may have expired or been erased")
+        return _trace(row, usable)
+
+    def latest(self, user: str | None = None, *, limit: int = 20, usable: Usable = always) -> list[Trace]:
+        """Newest first. Without a user, everybody's."""
+        check_count("limit", limit)
+        query = select(traces).where(~self._expired()).order_by(traces.c.created_at.desc()).limit(limit)
+        with self._catalog.read() as connection:
+            rows = connection.execute(query if user is None else query.where(traces.c.user_id == user)).all()
+        return [_trace(row, usable) for row in rows]
+
+    def epoch(self, user: str | None) -> str | None:
+        if user is None:
+            return None
+        with self._catalog.read() as connection:
+            return found.epoch if (found := find_user(connection, user)) else None
+
+    def store(self, record: Recorder, reply: Reply | None, error: BaseException | None = None) -> bool:
+        """Says whether the user's memory is as the job found it. A resumed job adds to its trace."""
+        failed = "failed" if isinstance(error, Exception) else "interrupted"
+        status, seconds = reply.status if reply else failed, time.time() - record.started
+        export(record.id, status, record.started, seconds, record.steps, self._settings.model)
+        held = sorted(record.documents - {""})
+        data: Json = {
+            "status": status,
+            "question": record.question,
+            "reply": reply and asdict(reply) | {"nearest": []},
+            "error": str(error or ""),
+            "earlier": list(record.earlier),
+            "documents": held,
+            "steps": [asdict(step) for step in record.steps],
+            "seconds": seconds,
+        }
+        with self._catalog.write() as connection:
+            user = find_user(connection, record.user, hold=True) if record.user is not None else None
+            if record.user is not None and user is None:
+                return False
+            unchanged = user is None or user.epoch == record.epoch
+            before = connection.scalar(select(traces.c.data).where(traces.c.id == record.id)) or {}
+            data["steps"] = before.get("steps", []) + data["steps"]
+            data["seconds"] += before.get("seconds", 0)
+            if record.private or not unchanged:
+                data = _without_text(data, _PRIVATE)
+            elif not _all_exist(connection, held):
+                data = _without_text(data, DOCUMENT_GONE)
+            elif before.get("withheld"):
+                data = _without_text(data, before["withheld"])
+            row = {
+                "id": record.id,
+                "user_id": record.user,
+                "session": record.session,
+                "data": _storable(data),
+            }
+            self._catalog.upsert(connection, traces, [row | {"created_at": record.started}])
+            if before:
+                connection.execute(delete(trace_contents).where(trace_contents.c.trace_id == record.id))
+            if held and not data.get("withheld"):
+                contents = select(literal(record.id), documents.c.content_id).where(documents.c.id.in_(held))
+                connection.execute(insert(trace_contents).from_select(trace_contents.c, contents.distinct()))
+            if time.monotonic() > self._next_sweep:
+                self._sweep(connection)
+        return unchanged
+
+    def _expired(self) -> Any:
+        """A trace is kept past its time while it has feedback, or its run is unfinished."""
+        return (
+            (traces.c.created_at < self._cutoff())
+            & ~exists().where(feedback.c.trace_id == traces.c.id)
+            & ~exists().where(runs.c.id == traces.c.id, runs.c.status.in_(UNFINISHED))
+        )
+
+    def _cutoff(self) -> float:
+        return time.time() - self._settings.trace_days * DAY if self._settings.trace_days else 0
+
+    def _sweep(self, connection: Connection) -> None:
+        connection.execute(delete(traces).where(self._expired()))
+        connection.execute(delete(runs).where(runs.c.created_at < self._cutoff(), runs.c.status == "done"))
+        self._next_sweep = time.monotonic() + _SWEEP_SECONDS
+
+
+def _all_exist(connection: Connection, ids: Sequence[str]) -> bool:
+    found = (
+        connection.scalars(select(documents.c.id).where(documents.c.id.in_(b))).all() for b in batches(ids)
+    )
+    return sum(map(len, found)) == len(ids)
+
+
+def _storable(value: Any) -> Any:
+    """A lone surrogate, which JSON can carry in from anywhere, cannot be written as UTF-8."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, dict):
+        return {_storable(key): _storable(part) for key, part in value.items()}
+    return [_storable(part) for part in value] if isinstance(value, list | tuple) else value
+
+
+def _without_text(data: Json, reason: str) -> Json:
+    steps = [step | {"input": None, "output": None} for step in data.get("steps", ())]
+    return {"withheld": reason, "steps": steps, **{k: data[k] for k in ("status", "seconds") if k in data}}
+
+
+def _trace(row: Any, usable: Usable) -> Trace:
+    data = (
+        row.data
+        if is_usable(row.data.get("documents", ()), usable)
+        else _without_text(row.data, DOCUMENT_GONE)
+    )
+    steps = tuple(TraceStep(**step | {"usage": Usage(**step["usage"])}) for step in data.get("steps", ()))
+    data = data | {name: tuple(data.get(name, ())) for name in ("earlier", "documents")} | {"steps": steps}
+    usage = sum((step.usage for step in steps), Usage())
+    return Trace(row.id, row.user_id, row.session or "", iso(row.created_at), usage=usage, **data)

@@ -1,0 +1,46 @@
+"""`wellread handoffs`."""
+
+from typing import Annotated
+
+import typer
+
+from wellread.api.cli.options import Home, Json, open_assistant
+from wellread.api.cli.output import say, show_json
+from wellread.api.cli.traces import OnlyUser
+
+app = typer.Typer()
+handoffs = typer.Typer(no_args_is_help=True)
+app.add_typer(handoffs, name="handoffs", help="List and answer the questions that wait for a person.")
+
+
+@handoffs.command("list")
+def list_handoffs(
+    answered: Annotated[bool, typer.Option("--answered", help="The answered ones instead.")] = False,
+    user: OnlyUser = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """List the queue, oldest first, with the conversation before each question."""
+    with open_assistant(home) as assistant:
+        found = assistant.agent.handoffs.queue(user, answered=answered)
+    if as_json:
+        show_json({"handoffs": found})
+        return
+    for one in found:
+        say(f"{one.id}  {one.created_at[:19]}  {one.user or '-'}  ({one.reason})", bold=True)
+        for said in one.context:
+            say(f"  {said.role}: {said.content}", dim=True)
+        say(f"  user: {one.question}")
+        say(f"  answer: {one.answer}\n" if one.answer else "")
+    if not found:
+        say("There are none.", dim=True)
+
+
+@handoffs.command()
+def answer(
+    handoff: Annotated[str, typer.Argument(metavar="ID")], text: str, home: Home = None, as_json: Json = False
+) -> None:
+    """Answer a question. The answer appears in the user's session."""
+    with open_assistant(home) as assistant:
+        done = assistant.agent.handoffs.answer(handoff, text)
+    show_json(done) if as_json else say(f"Answered in the session {done.session}.")
