@@ -39,7 +39,8 @@ class Address:
             parts = None
         if parts is None or parts.scheme not in _PORTS or not parts.host or parts.auth:
             raise RefusedError(
-                f"{url[:200]!r} is not an http or https address of up to {LONGEST_ADDRESS:,} characters with no password"
+                f"{url[:200]!r} is not an http or https address "
+                f"of up to {LONGEST_ADDRESS:,} characters with no password"
             )
         return cls(parts.scheme, parts.host, parts.port or _PORTS[parts.scheme], parts.request_uri)
 
@@ -71,12 +72,10 @@ def check_reachable(address: Address, ips: Sequence[str], private_hosts: str = "
 
 def was_given(address: Address, texts: Iterable[str]) -> bool:
     """Whether a text has exactly this address. One that a model made up could carry data out in its path."""
-    for text in texts:
-        for word in _WRITTEN.findall(text):
-            if "." in word or "://" in word:
-                if any(_is_spelling(address, spelling) for spelling in _spellings(word[:LONGEST_ADDRESS])):
-                    return True
-    return False
+    words = (word for text in texts for word in _WRITTEN.findall(text) if "." in word or "://" in word)
+    return any(
+        _is_spelling(address, spelling) for word in words for spelling in _spellings(word[:LONGEST_ADDRESS])
+    )
 
 
 def _spellings(word: str) -> set[str]:

@@ -52,7 +52,8 @@ _UNIT = re.compile(rf"{_UNIT_NAME}(?: ?[/*] ?{_UNIT_NAME}){{0,3}}")
 # Pint reads C and F as coulomb and farad, and has no Chinese names.
 _UNIT_ALIASES = dict(
     pair.split("=")
-    for pair in """C=degC F=degF °C=degC °F=degF Celsius=degC Fahrenheit=degF 摄氏度=degC 华氏度=degF kph=km/hour
+    for pair in """C=degC F=degF °C=degC °F=degF Celsius=degC Fahrenheit=degF 摄氏度=degC
+    华氏度=degF kph=km/hour
     km/h=km/hour 米=m 厘米=cm 毫米=mm 公里=km 千米=km 英里=mile 英尺=foot 英寸=inch 克=g 公斤=kg 千克=kg
     吨=tonne 斤=jin 磅=lb 盎司=oz 升=liter 毫升=ml 加仑=gallon 平方米=m^2 平方英尺=ft^2 平方公里=km^2
     公顷=hectare 亩=chinese_mu 秒=s 分钟=minute 小时=hour 天=day 周=week m2=m^2 m3=m^3 ft2=ft^2""".split()
@@ -102,7 +103,8 @@ def evaluate(expression: str) -> Decimal:
         raise InvalidInputError(f"{expression!r} has no value") from error
     except (SyntaxError, TypeError, ValueError, RecursionError) as error:
         raise InvalidInputError(
-            f"{expression!r} is not arithmetic: use numbers, + - * / ^, percentages, pi and {', '.join(_FUNCTIONS)}"
+            f"{expression!r} is not arithmetic: use numbers, + - * / ^, "
+            f"percentages, pi and {', '.join(_FUNCTIONS)}"
         ) from error
     if not value.is_finite():
         raise InvalidInputError(f"{expression!r} has no value")

@@ -15,11 +15,14 @@ def date_and_time(
     zone: Annotated[str, "Such as Asia/Tokyo. Default: the user's"] = "",
     when: Annotated[str, "Another day, such as next Friday, in 90 days or 2026-03-31"] = "",
 ) -> str:
-    """The date and time now, or another day's date, weekday and distance from today. Not for documents' dates."""
+    """The date and time now, or another day's date, weekday and distance from today.
+
+    Not for dates in documents.
+    """
     services = context.services
     here = find_zone(zone) if zone else TaskList(services.catalog, services.settings).zone(context.user)
     now = datetime.now(here)
-    lines = [f"Today it is now {described(now)} in {here}."]
+    lines = [f"Today is {described(now)} in {here}."]
     if when:
         then = read_when(when, now)
         days = then.toordinal() - now.toordinal()

@@ -26,7 +26,7 @@ _BREAK = "\u2029"
 def fetch_page(
     context: ToolContext, url: str, find: Annotated[str, "Words to look for in a long page"] = ""
 ) -> ToolResult:
-    """Read a web page whose exact address the user or search_web gave. Not for addresses from anywhere else."""
+    """Read a web page whose exact address the user or search_web gave. Not for any other address."""
     try:
         address = Address.of(url if "://" in url else f"https://{url}")
         if not was_given(address, [context.message, *context.earlier, *context.notes.get(FOUND, ())]):

@@ -28,7 +28,8 @@ _SHIFTS = {"next": 1, "last": -1, "this": 0, "下下": 2, "下": 1, "上": -1, "
 _WORDS = re.compile(
     rf"(?P<day>{'|'.join(_DAYS)})|(?P<shift>{'|'.join(_SHIFTS)})|(?P<end>end of|底|末)"
     r"|(?P<week>week\b|周|星期|礼拜)|(?P<month>month\b|月)|(?P<year>year\b|年)|(?P<ago>\bago\b)"
-    r"|(?P<filler>\b(?:by|on|at|in|before|due|until|the|of|from now|later|within|coming|morning|afternoon|evening)\b"
+    r"|(?P<filler>\b(?:by|on|at|in|before|due|until|the|of|from now|later"
+    r"|within|coming|morning|afternoon|evening)\b"
     r"|之前|以前|之后|以后|之内|以内|截止|[前后内在到个的\s,.，。])|(?P<unknown>.)"
 )
 _SPELT_OUT = {
@@ -45,7 +46,8 @@ _PART_OF_DAY = re.compile("早上|上午|中午|下午|晚上")
 def read_when(phrase: str, now: datetime) -> date | datetime:
     """A date, or a time in the zone of `now` if the phrase gives one. Weeks start on Monday."""
     refusal = InvalidInputError(
-        f"{phrase[:_LONGEST_PHRASE]!r} cannot be read as one date: write it like 2026-03-31 or 2026-03-31 15:00"
+        f"{phrase[:_LONGEST_PHRASE]!r} cannot be read as one date: "
+        "write it like 2026-03-31 or 2026-03-31 15:00"
     )
     if len(phrase) > _LONGEST_PHRASE:
         raise refusal
@@ -76,6 +78,7 @@ def _phrase(phrase: str, now: datetime) -> date | datetime:
     text = re.sub(
         r"\bnoon\b|[今明][晚早年]", lambda word: _SPELT_OUT.get(word[0], word[0]), simplified(phrase).lower()
     )
+    text = re.sub(r"\bat (\d\d?)(?![\d:.]| ?[apo])", r"at \1:00", text)
     figures: dict[str, Figure] = {}
     # With capitals, because "may" and "march" are months only then.
     for figure in find_figures(text.title()):
@@ -122,6 +125,10 @@ def _after(now: datetime, span: Figure, direction: int) -> date | datetime:
 def _day(today: date, figures: dict[str, Figure], words: dict[str | None, str]) -> date:
     shift = _SHIFTS.get(words.get("shift", ""), 0)
     weekday = figures["weekday"].readings[0][0] if "weekday" in figures else None
+    if ("month" in words and figures.keys() & {"date", "weekday"}) or (
+        "year" in words and weekday is not None
+    ):
+        raise ValueError("no one day")
     if "date" in figures:
         day = _calendar_day(today, figures["date"], words)
     elif "day" in words:

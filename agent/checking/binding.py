@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from wellread.agent.checking.evidence import Evidence, Statement
 from wellread.agent.checking.figures import Figure, agrees, comparable
@@ -79,7 +80,9 @@ def places(claim: Wording, figure: Figure, evidence: Sequence[Evidence]) -> list
     return sorted(found, key=lambda place: -place.fit)
 
 
-def bind(found: Mapping[Figure, Sequence[Place]], markers: frozenset[int]) -> dict[Figure, Place]:
+def bind(
+    claim: Wording, found: Mapping[Figure, Sequence[Place]], markers: frozenset[int]
+) -> dict[Figure, Place]:
     """The place that gives each of a claim's figures, unless the words around it belong to another."""
     # A rival that the claim also states, and in words that fit it better, is accounted for.
     stated: dict[tuple[int, int], float] = {}
@@ -96,7 +99,11 @@ def bind(found: Mapping[Figure, Sequence[Place]], markers: frozenset[int]) -> di
             and _is_related(figure, place)
             and not any(_beats(rival, place) for rival in rivals)
         ]
-        standing = [p for p in standing if not any(_says_more(rival, p) for rival in unused)]
+        standing = [
+            p
+            for p in standing
+            if not any(_says_more(rival, p) or _has_subject(claim, rival, p) for rival in unused)
+        ]
         # In "4-4%" for "4-5%", one figure is used twice while its neighbour goes unused.
         taken = {place.key for other, place in bound.items() if not other.loose}
         passed_over = {id(rival.statement) for rival in unused}
@@ -104,13 +111,27 @@ def bind(found: Mapping[Figure, Sequence[Place]], markers: frozenset[int]) -> di
         if standing:
             cited = [p for p in standing if p.evidence.n in markers and p.fit >= standing[0].fit / 2]
             bound[figure] = (cited or standing)[0]
-    return bound
+    swapped = {figure for pair in combinations(bound, 2) if _swapped(*pair, bound, found) for figure in pair}
+    return {figure: place for figure, place in bound.items() if figure not in swapped}
+
+
+def _swapped(
+    one: Figure, other: Figure, bound: Mapping[Figure, Place], found: Mapping[Figure, Sequence[Place]]
+) -> bool:
+    """Whether two figures would each fit better in the other's place."""
+    gain = 0.0
+    for figure, partner in ((one, other), (other, one)):
+        instead = next((p for p in found[figure] if p.key == bound[partner].key), None)
+        if instead is None or instead.agrees or not instead.alike:
+            return False
+        gain += instead.fit - bound[figure].fit
+    return gain > _MARGIN
 
 
 def contradicted(found: Sequence[Place]) -> bool:
     """Whether the words around a figure are plainly those of another of its kind."""
     own = max((place.fit for place in found if place.agrees), default=0)
-    return any(place.alike and place.fit > own + 2 * _WIDE_MARGIN for place in found)
+    return any(place.alike and place.fit > own + _WIDE_MARGIN for place in found)
 
 
 def _fit(ours: Mapping[str, float], theirs: Mapping[str, float], shared: frozenset[str]) -> float:
@@ -134,7 +155,10 @@ def _beats(rival: Place, place: Place) -> bool:
             and _outfits(rival, place)
         )
     if place.statement.cells and rival.statement.cells and rival.alike:
-        return rival.fit > place.fit + _CELL_MARGIN
+        # The nearest label that only one of the cells has decides, however many words it takes.
+        return rival.fit > place.fit + _CELL_MARGIN and _nearest_label(rival, place) > _nearest_label(
+            place, rival
+        )
     return _outfits(rival, place)
 
 
@@ -153,6 +177,23 @@ def _says_more(rival: Place, place: Place) -> bool:
     together = rival.statement is place.statement
     ours, theirs = (place.clause_words, rival.clause_words) if together else (place.words, rival.words)
     return mass(ours.keys() - theirs.keys()) < 1 <= mass(ours) and _lacked(theirs, ours) >= _TELLING
+
+
+def _has_subject(claim: Wording, rival: Place, place: Place) -> bool:
+    """Whether the claim says "part-time" with the rival, where the place's statement says "full-time"."""
+    if rival.statement is place.statement or place.statement.cells or place.evidence.kind == "tool":
+        return False
+    replaced = {second for first, second in place.statement.wording.pairs if first not in claim.terms}
+    return any(
+        second in replaced and first not in place.statement.terms and rival.words.get(first, 0) >= _TELLING
+        for first, second in claim.pairs & rival.statement.wording.pairs
+    )
+
+
+def _nearest_label(place: Place, other: Place) -> float:
+    ours, theirs = (at.statement.cells[at.figure.start] for at in (place, other))
+    labels = (term for term in place.words if ours.get(term, 0) > 0.5 and term not in theirs)
+    return max((place.words[term] for term in labels), default=0)
 
 
 def _lacked(words: Mapping[str, float], other: Mapping[str, float]) -> float:

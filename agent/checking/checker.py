@@ -1,5 +1,6 @@
 """The verdict on one sentence."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -17,7 +18,12 @@ Ranker = Callable[[str, Sequence[str]], Sequence[float]]
 
 # No real sentence comes near these, and past them the work would grow with the square of the length.
 _LONGEST_SENTENCE = 4000
+_MOST_FIGURES = 60
 _MOST_RANKED = 24
+
+_LISTED = re.compile(r"[^:：,，.。]{1,60}[:：](.*)", re.DOTALL)
+_BETWEEN_ITEMS = re.compile(r"[,;，；、] ?(?:and |or )?| and | or |[和或]")
+_PASSAGE = re.compile(r"(?:passage|source|document|段落|资料|文档) ?\Z", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +48,12 @@ def check_sentence(
     """
     if len(sentence) > _LONGEST_SENTENCE:
         return Checked("unsupported", sentence, missing=(f"a sentence over {_LONGEST_SENTENCE} characters",))
+    claim = Claim.of(sentence)
+    if len(claim.wording.figures) > _MOST_FIGURES:
+        return Checked("unsupported", claim.text, missing=(f"a sentence with over {_MOST_FIGURES} figures",))
     sources = [source for source in evidence if source.kind != "user"]
     own = [source for source in evidence if source.kind == "user"]
-    return _Check(Claim.of(sentence), sources, own, Evidence("user", question), rank).run()
+    return _Check(claim, sources, own, Evidence("user", question), rank).run()
 
 
 @dataclass
@@ -60,7 +69,7 @@ class _Check:
     def run(self) -> Checked:
         claim, wording = self.claim, self.claim.wording
         found = {figure: places(wording, figure, self.sources) for figure in wording.figures}
-        bound = bind(found, claim.markers)
+        bound = bind(wording, found, claim.markers)
         # A cell is bound under its column, so the year or label that heads it needs no quote of its own.
         tables = [place.evidence for place in bound.values() if place.statement.cells]
         missing = [
@@ -79,7 +88,7 @@ class _Check:
         declines = own_words.DECLINES.search(wording.text) and not by_figure
         if self.doubtful or declines or not matched or prose.is_reversed(wording, self.chosen):
             return Checked("unverified", claim.text)
-        return Checked("supported", claim.text, tuple(_quotes(self.chosen)))
+        return Checked("supported", claim.text, tuple(_quotes(self.chosen | self._tables_queried())))
 
     def _has_figure(self, figure: Figure, found: Sequence[Place], place: Place | None) -> bool:
         wording = self.claim.wording
@@ -89,6 +98,8 @@ class _Check:
             if self._is_foreign(place.evidence) and not (place := self._bind_translation(found, place)):
                 return False
             self.chosen[place.statement] = place.evidence
+            return True
+        if self._counts_items(figure, found) or self._names_passage(figure):
             return True
         # A report's year or a section's number may stand only in its name or heading.
         framed = any(agrees(figure, other) for source in self.sources for other in source.frame.figures)
@@ -106,12 +117,50 @@ class _Check:
                 return True
         return False
 
+    def _tables_queried(self) -> prose.Chosen:
+        """A total is in no document. It is cited by the header of the table that the tool's result names."""
+        results = [source.text.partition("\n")[0] for source in self.chosen.values() if source.kind == "tool"]
+        return {
+            source.statements[0]: source
+            for source in self.sources
+            if (hit := source.hit) and hit.kind == "table" and len(source.statements) == 1
+            if any(hit.source in result and (hit.sheet or "") in result for result in results)
+        }
+
     def _miscounts(self, figure: Figure, found: Sequence[Place]) -> bool:
-        """Whether "one form" or 一次 stands where the evidence counts the same thing otherwise."""
-        wording = self.claim.wording
-        counted = {word for word in wording.beside(figure) if word.endswith(">") and word != "of>"}
-        same = [place for place in found if counted & place.statement.wording.beside(place.figure)]
-        return figure.text.lower() in ("one", "first", "second", "一") and contradicted(same)
+        """Whether "one form", "a week" or 一次 stands where the evidence counts the same thing otherwise."""
+        beside = self.claim.wording.beside(figure)
+        counted = (
+            beside
+            if figure.unit
+            else {word for word in beside if word.endswith(">")} - {"of>", "for>", "in>"}
+        )
+        same = [
+            place
+            for place in found
+            if place.agrees
+            or (place.figure.unit == figure.unit and counted & place.statement.wording.beside(place.figure))
+        ]
+        return contradicted(same)
+
+    def _counts_items(self, figure: Figure, found: Sequence[Place]) -> bool:
+        """Whether this is the "three" of "three kinds: a, b and c", or of a list that is still to come."""
+        listed = _LISTED.match(self.claim.wording.text, figure.end)
+        if (
+            not listed
+            or figure.kind != "number"
+            or figure.unit
+            or figure.value > 10
+            or self._miscounts(figure, found)
+        ):
+            return False
+        if listed[1].strip():
+            return len(_BETWEEN_ITEMS.split(listed[1])) == figure.value
+        return not contradicted(found)
+
+    def _names_passage(self, figure: Figure) -> bool:
+        named = _PASSAGE.search(self.claim.wording.text, max(0, figure.start - 10), figure.start)
+        return bool(named) and any(figure.text == str(source.n) for source in self.sources)
 
     def _missing_words(self) -> Iterator[str]:
         wording, everything = self.claim.wording, [*self.sources, *self.own, self.question]
@@ -191,9 +240,11 @@ def _readable(statement: Statement) -> str:
 def _quotes(chosen: prose.Chosen) -> Iterator[tuple[Evidence, str]]:
     """Statements that follow each other make one quote."""
     for source in {id(source): source for source in chosen.values()}.values():
+        # The rows that a query returns need not be neighbours in their sheet.
+        is_table = source.hit is not None and source.hit.kind == "table"
         spans: list[list[int]] = []
         for start, text in sorted((said.start, said.text) for said, its in chosen.items() if its is source):
-            if spans and not source.text[spans[-1][1] : start].strip():
+            if spans and not is_table and not source.text[spans[-1][1] : start].strip():
                 spans[-1][1] = start + len(text)
             else:
                 spans.append([start, start + len(text)])

@@ -11,7 +11,8 @@ WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _MONTH_NUMBERS = {name[:3]: at for at, name in enumerate(MONTHS, 1)}
 
 _MONTH = rf"(?P<month>{any_of([*MONTHS, *_MONTH_NUMBERS, 'sept'])})(?![a-z])"
-_DAY = rf"(?P<day>(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?(?![\da-z]|[.,:]\d{{2,3}}(?!\d)| ?%)|{ENGLISH_ORDINAL})"
+_ENDS_NUMBER = r"(?![\da-z]|[.,:]\d{2,3}(?!\d)| ?%)"
+_DAY = rf"(?P<day>(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?{_ENDS_NUMBER}|{ENGLISH_ORDINAL})"
 _YEAR = r"(?P<year>[12]\d{3})(?!\d)"
 _SMALL = rf"(?:\d{{1,2}}|[{CHINESE_DIGITS}十]{{1,3}})"
 _START = r"(?<![a-z\d])(?<!\d[.,:])"

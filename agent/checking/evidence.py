@@ -13,7 +13,7 @@ from wellread.agent.checking.wording import Wording
 from wellread.core.language import is_chinese
 from wellread.core.passages import CELL_SEPARATOR
 from wellread.core.sentences import sentence_spans
-from wellread.core.terms import terms
+from wellread.core.terms import content_terms, terms
 from wellread.search.hits import Hit
 
 _LINE = re.compile(r"[^\n]+")
@@ -115,9 +115,10 @@ def _statements(evidence: Evidence) -> Iterator[Statement]:
         yield from (Statement(start, _read(text[start:end])) for start, end in sentence_spans(text))
         return
     header: list[Wording] = []
+    periods: list[Figure] = []
     scale = caption_scale(hit.heading) if hit else 1
     body_start = hit.body_start if hit and hit.text == text else 0
-    for line in (_RECORD if text.startswith(("[{", "{")) else _LINE).finditer(text):
+    for line in (_RECORD if "{" in text and "}," in text else _LINE).finditer(text):
         if _RULE.fullmatch(line[0]):
             continue
         if CELL_SEPARATOR in line[0] and (header or 0 < body_start <= line.start()):
@@ -127,12 +128,16 @@ def _statements(evidence: Evidence) -> Iterator[Statement]:
             scale = max(scale, caption_scale(header[0].text))
             yield Statement(line.start(), _read(line[0]), heads_table=True)
         elif hit and hit.kind == "table" and line.start() >= body_start:
-            yield _row(line.start(), line[0], [], scale)
+            yield _row_without_cells(line.start(), line[0], periods, scale)
         else:
             scale = max(scale, caption_scale(line[0]))
             header = header if hit and hit.kind == "table" else []
             for start, end in sentence_spans(line[0]):
-                yield Statement(line.start() + start, _read(line[0][start:end]))
+                wording = _read(line[0][start:end])
+                dated = [figure for figure in wording.figures if figure.years]
+                heads = bool(hit and hit.kind == "table" and len(dated) > 1)
+                periods = dated if heads else periods
+                yield Statement(line.start() + start, wording, heads_table=heads)
 
 
 def _row(start: int, text: str, header: list[Wording], scale: float) -> Statement:
@@ -157,6 +162,21 @@ def _row(start: int, text: str, header: list[Wording], scale: float) -> Statemen
     names = CELL_SEPARATOR.join(name.text for name in header)
     columns = frozenset[str]().union(*(name.terms for name in header))
     return Statement(start, Wording(text, tuple(figures)), False, names, columns, around)
+
+
+def _row_without_cells(start: int, text: str, periods: list[Figure], scale: float) -> Statement:
+    """Where a PDF gives a row as plain words, its last figures stand under the periods in the header."""
+    row = _row(start, text, [], scale)
+    amounts = [figure for figure in row.wording.figures if not figure.loose][-len(periods) :]
+    if len(amounts) != len(periods) or not periods:
+        return row
+    label = dict.fromkeys(content_terms(text[: amounts[0].start]), 1.0)
+    cells = {
+        amount.start: label | dict.fromkeys(period.terms, 1.0)
+        for amount, period in zip(amounts, periods, strict=True)
+    }
+    columns = frozenset(term for period in periods for term in period.terms)
+    return replace(row, columns=columns, cells={**row.cells, **cells})
 
 
 def _under(figure: Figure, column: str, label: str, scale: float) -> Figure:

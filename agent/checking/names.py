@@ -24,7 +24,8 @@ _ELLIPSIS = re.compile(r"\.{3}|…+|\[[^\]]{0,40}\]")
 _GENERIC = """mr mrs ms dr am pm ok yes id faq pdf url usd eur gbp rmb cny inc ltd co corp company corporation
     department ministry bureau office agency authority administration committee council board team group club
     center centre city county state street road form publication section chapter article part appendix table
-    figure page step note guide handbook policy program programme service services system internet"""
+    figure page step note guide handbook policy program programme service services system internet
+    hr pto fy yoy ytd"""
 _DEFINED = re.compile(r"(?: [a-zA-Z]{1,20}){0,4} \(([A-Z]{2,8})s?\)")
 _NOT_NAMES = STOP_TERMS | frozenset(terms(" ".join([*MONTHS, *WEEKDAYS, *CARDINALS, *ORDINALS, _GENERIC])))
 # The share of a claim's other words that make it the same sentence. Tuned on the followups set.

@@ -15,7 +15,8 @@ _ATTRIBUTED = re.compile(
     re.I,
 )
 _HEARSAY = re.compile(
-    r"\b(?:heard|read that|think|thought|believe|assume|guess|was told|understand|confirm|right\?|correct\?|true)"
+    r"\b(?:heard|read that|think|thought|believe|assume|guess|was told|understand|confirm"
+    r"|right\?|correct\?|true)"
     r"|n['’]t \w+\?|听说|以为|记得|据说|确认|对吗|对吧|是吗|是吧|对不对|是不是",
     re.IGNORECASE,
 )
@@ -27,7 +28,8 @@ _DENIED = re.compile(
     re.IGNORECASE,
 )
 _JUDGED = re.compile(
-    r" (?:(?:is|are|would be) (?:wrong|incorrect|too|within|above|below|over|(?:more|less|longer) than)|exceeds?)\b"
+    r" (?:(?:is|are|would be) (?:wrong|incorrect|too|within|above|below|over|(?:more|less|longer) than)"
+    r"|exceeds?)\b"
     r"|已?(?:超过|超出|低于|不对|有误)"
 )
 _SUPPOSES = re.compile(r"\A\W*(?:if|for|with|after|at)\b|如果|假如|对于", re.IGNORECASE)

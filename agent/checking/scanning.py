@@ -32,17 +32,21 @@ _NUMBER = re.compile(
     rf"|(?P<whole>{CHINESE_NUMBER}|百|千)分之(?P<part>{CHINESE_NUMBER}|百|\d{{1,9}}(?:\.\d{{1,9}})?)"
     r"|(?<![\d/])(?:(?P<units>\d{1,3}) )?(?P<over>[1-7])/(?P<under>[23458])(?![\d/])"
     rf"|(?P<count>\d{{0,3}}) ?(?P<glyph>[{''.join(_GLYPHS)}])"
-    rf"|(?P<mixed>(?:(?:{_DIGITS}) ?[多余]?[十百千万亿]{{1,3}}(?![米克瓦卡分帕])){{1,4}}(?:\d{{1,4}}(?![\d.,年月]))?)"
+    rf"|(?P<mixed>(?:(?:{_DIGITS}) ?[多余]?[十百千万亿]{{1,3}}(?![米克瓦卡分帕])){{1,4}}"
+    rf"(?:\d{{1,4}}(?![\d.,年月]))?)"
     rf"|(?P<digits>{_DIGITS})(?P<power>e[-+]\d\d?\b)?(?P<nth>(?:st|nd|rd|th)\b)?"
     rf"|(?P<chinese>{CHINESE_NUMBER}|半)"
-    rf"|(?<![a-z])(?=[aefhnostz])(?:(?P<some>a|one|two|three|four)[- ](?P<parts>{any_of(_PARTS)})(?:s\b|(?= of\b)|(?<=half)\b)"
-    rf"|(?P<ordinal>{ENGLISH_ORDINAL})|(?P<english>{ENGLISH_NUMBER})|(?P<word>half(?: an?)?|twice|an?(?= (?:{UNIT})))\b)",
+    rf"|(?<![a-z])(?=[aefhnostz])(?:(?P<some>a|one|two|three|four)[- ](?P<parts>{any_of(_PARTS)})"
+    r"(?:s\b|(?= of\b)|(?<=half)\b)"
+    rf"|(?P<ordinal>{ENGLISH_ORDINAL})|(?P<english>{ENGLISH_NUMBER})"
+    rf"|(?P<word>half(?: an?)?|twice|an?(?= (?:{UNIT})))\b)",
     re.IGNORECASE,
 )
 _SHORT_SCALES = {"k": 1e3, "m": 1e6, "mm": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "tn": 1e12}
 _SCALE = re.compile(rf"(?: ?- ?| )?({any_of([*SCALES, *_SHORT_SCALES])})s?(?![a-z\d])", re.IGNORECASE)
 _UNIT = re.compile(
-    r"(?P<half>个半)?[多余]?(?:\+? ?- ?|\+? )?(?:(?:business|working|calendar|paid|unpaid|unused|full|more|extra) )?"
+    r"(?P<half>个半)?[多余]?(?:\+? ?- ?|\+? )?"
+    r"(?:(?:business|working|calendar|paid|unpaid|unused|full|more|extra) )?"
     rf"(?P<name>{UNIT}|(?<=个半)月)(?P<and_half>半| and a half)?",
     re.IGNORECASE,
 )
@@ -52,7 +56,8 @@ _BEFORE = re.compile(
     r"(?:(?P<about>about|around|approximately|approx\.|roughly|some|close to|~|≈|约为?|大概|大致)"
     r"|(?P<over>over|more than|above|at least|exceed(?:s|ed|ing)?|超过了?|逾|至少)"
     r"|(?P<under>nearly|almost|under|less than|fewer than|近|不到|不足))? ?"
-    rf"(?P<minus>(?<![^\s(\[=:,|\u4e00-\u9fff])(?<!\d )-|minus |零下|负)?(?:(?:us)?(?P<sign>{any_of(SIGNS)}) ?)?(?P<open>\()?\Z",
+    rf"(?P<minus>(?<![^\s(\[=:,|\u4e00-\u9fff])(?<!\d )-|minus |零下|负)?"
+    rf"(?:(?:us)?(?P<sign>{any_of(SIGNS)}) ?)?(?P<open>\()?\Z",
     re.IGNORECASE,
 )
 _AFTER = re.compile(r"(?P<about>左右|上下| or so\b)|(?P<over>以上)")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from wellread.agent.checking.figures import Figure
 from wellread.core.terms import STOP_TERMS, terms
@@ -12,9 +13,12 @@ from wellread.core.terms import STOP_TERMS, terms
 _CLAUSE_GAP = 3.0
 _HALF_WEIGHT_AT = 4.0
 _CHINESE_TERM_WIDTH = 0.3
+# Where figures are listed apart from what they belong to, no word is nearer than another.
+_RESPECTIVELY = re.compile("respectively|分别|依次")
+_ANYWHERE = 0.6
 
-_WORD_BEFORE = re.compile(r"([a-zA-Z]+|[^\W\d])[ $€£¥(-]{0,4}\Z")
-_WORD_AFTER = re.compile(r"[ -]{0,3}([a-zA-Z]+|[^\W\d])")
+_WORD_BEFORE = re.compile(r"([a-zA-Z]+|[^\W\d])[\s$€£¥(-]{0,4}\Z")
+_WORD_AFTER = re.compile(r"[\s-]{0,3}([a-zA-Z]+|[^\W\d])")
 CLAUSE_END = re.compile(r"[,;，；。：]|\b(?:while|whereas|but)\b|而|但")
 NEGATION = re.compile(r"\b(?:not|no|never|cannot|neither|nor|without|none)\b|n['’]t\b|[不没未无]|禁止", re.I)
 
@@ -37,15 +41,24 @@ class Wording:
     def terms(self) -> frozenset[str]:
         return frozenset(term for term, _, _ in self._placed[0])
 
+    @cached_property
+    def pairs(self) -> frozenset[tuple[str, str]]:
+        """Words, or Chinese characters, that stand next to each other."""
+        words = [
+            entry for entry in self._placed[0] if entry[2] < 0 and (entry[0].isascii() or len(entry[0]) == 1)
+        ]
+        return frozenset((one[0], other[0]) for one, other in pairwise(words) if other[1] - one[1] < 1.1)
+
     def around(self, figure: Figure) -> Mapping[str, float]:
         """Each term's nearness to the figure, from 1 down."""
         if figure.start not in self._around:
             placed, places = self._placed
             near: dict[str, float] = {}
+            listed = bool(_RESPECTIVELY.search(self.text))
             for term, place, owner in placed:
                 if owner != figure.start:
                     nearness = 1 / (1 + (abs(place - places[figure.start]) / _HALF_WEIGHT_AT) ** 2)
-                    near[term] = max(near.get(term, 0), nearness)
+                    near[term] = _ANYWHERE if listed else max(near.get(term, 0), nearness)
             self._around[figure.start] = near
         return self._around[figure.start]
 

@@ -17,8 +17,8 @@ def table(n: int, lead: str, body: str, source: str = "table.xlsx") -> Evidence:
 
 LEAVE = Evidence(
     "passage",
-    "Full-time employees get 25 days of paid annual leave each year. Part-time employees get annual leave in\n"
-    "proportion to their hours, with a minimum of 10 days. Contractors get no paid leave.\n\n"
+    "Full-time employees get 25 days of paid annual leave each year. Part-time employees get annual\n"
+    "leave in proportion to their hours, with a minimum of 10 days. Contractors get no paid leave.\n\n"
     "You may carry up to 5 unused days into the next year. They lapse on 31 March.",
     1,
 )
@@ -86,6 +86,8 @@ def test_a_faithful_sentence_gets_its_quote_whatever_its_marker(sentence: str, n
         ("Part-time employees get a minimum of 25 days [1].", "25 days"),
         ("Full-time employees get 10 days and part-time employees a minimum of 25 days.", "25 days"),
         ("Full-time employees get 25 weeks of annual leave.", "25 weeks"),
+        ("Part-time employees get 25 days of paid annual leave.", "25 days"),
+        ("There are four groups: full-time, part-time and contractors.", "four"),
         ("Unused days lapse on 31 May.", "31 May"),
         ("Revenue in 2023 was $4,870 million [3].", "$4,870 million"),
         ("Revenue in 2023 was $612 million [3].", "$612 million"),
@@ -123,6 +125,7 @@ def test_an_invented_or_borrowed_detail_is_unsupported(sentence: str, missing: s
         "### Step 3: Key Points",
         "Do this: (1) ask, (2) wait.",
         "7.",
+        "There are three points to note:",
         "Use `rows[i]` with care.",
         "",
     ],
@@ -187,6 +190,27 @@ def test_across_languages_a_ranker_tells_rows_apart_and_without_one_nothing_is_v
     assert check_sentence(right, ALL, rank=rank).supports == ((TRAINING, "经理 | 12000元 | 6天"),)
     assert check_sentence(wrong, ALL, rank=rank).verdict == "unsupported"
     assert check_sentence(wrong, ALL).verdict == "unverified"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "kept"),
+    [
+        ("Net sales in 2017 were $31.7 billion.", True),
+        ("Net sales in FY2018 were $31,657 million.", False),
+        ("Hotels are capped at $220 in London and $260 in New York.", True),
+        ("London and New York have hotel limits of $220 and $260 respectively.", True),
+        ("Hotels are capped at $260 in London and $220 in New York.", False),
+        ("In London the hotel limit is €220.", False),
+    ],
+)
+def test_columns_hold_in_rows_without_cells_and_in_sentences_about_several_rows(
+    sentence: str, kept: bool
+) -> None:
+    plain = table(
+        1, "(Dollars in millions)\n2018 2017", "Net sales $ 32,765 $ 31,657\nCost of sales 16,682 16,055"
+    )
+    cities = table(2, "City | Hotel (USD) | Meals (USD)", "London | 220 | 70\nNew York | 260 | 80")
+    assert check_sentence(sentence, [plain, cities]).verdict == ("supported" if kept else "unsupported")
 
 
 def test_a_runaway_sentence_is_refused() -> None:
