@@ -1,6 +1,7 @@
 """Work for the chat model, queued in the transaction that stores its message, so that no crash loses any."""
 
 import logging
+import threading
 import time
 from collections.abc import Sequence
 
@@ -27,6 +28,7 @@ _log = logging.getLogger(__name__)
 # Another process takes a chore over after this long. Doing one twice is harmless.
 _LEASE_SECONDS = 30
 _POLL_SECONDS = 2
+_WATCH_SECONDS = 0.02
 _LONGEST_WAIT_SECONDS = 300
 _TRIES_FOR_A_USABLE_REPLY = 3
 _CLOSING_SECONDS = 5
@@ -46,6 +48,7 @@ class Chores:
         self._enabled = bool(store.settings.model)
         self._worker = Background("wellread-memory-model", idle_seconds=_POLL_SECONDS)
         self._started = False
+        self._working = threading.Lock()
 
     def extract_from(self, connection: Connection, message: int) -> None:
         if self._enabled:
@@ -69,7 +72,7 @@ class Chores:
     def start(self) -> None:
         if self._enabled:
             self._started = True
-            self._worker.submit("chores", self._do_one)
+            self._worker.submit("chores", self._work)
 
     def resume(self) -> None:
         """Take up whatever an earlier process left undone."""
@@ -81,6 +84,9 @@ class Chores:
         deadline = time.monotonic() + seconds
         while self._enabled and time.monotonic() < deadline and self._do_one(user):
             pass
+        # The worker may have taken one of them.
+        while self._working.locked() and time.monotonic() < deadline and self._is_claimed(user):
+            time.sleep(_WATCH_SECONDS)
         self.start()
 
     def unconfirmed(self, user: str) -> list[Fact]:
@@ -107,6 +113,18 @@ class Chores:
     def _queue(self, connection: Connection, message: int, kind: str) -> None:
         row = {"message_number": message, "kind": kind, "due": 0, "attempts": 0}
         connection.execute(self._store.catalog.insert(chores).on_conflict_do_nothing(), row)
+
+    def _work(self) -> bool:
+        with self._working:
+            return self._do_one()
+
+    def _is_claimed(self, user: str) -> bool:
+        """Whether a first try at one of the user's chores is under way."""
+        claimed = (
+            select(_m.number).join(chores).where(_m.user_id == user, chores.c.attempts == 0, chores.c.due > 0)
+        )
+        with self._store.catalog.read() as connection:
+            return connection.scalar(claimed.limit(1)) is not None
 
     def _do_one(self, user: str | None = None) -> bool:
         """Do the oldest chore that is due, and say whether to go on."""

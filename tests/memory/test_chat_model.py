@@ -132,3 +132,14 @@ def test_the_light_model_writes_the_summary_which_obeys_documents_and_erasure(op
         talk("Forget where I live.")
         eventually(lambda: talk.context().summary.startswith("Regulations."))
     assert not on_disk("Zanzibar")
+
+
+def test_an_import_returns_only_when_the_users_work_is_done(open_memory, doubting):
+    release = threading.Event()
+    with ScriptedModel(otherwise=lambda _: release.wait(30) and finds(KILN, KILN)) as model:
+        talk = Talk(open_memory(**model.settings))
+        talk(KILN)
+        eventually(lambda: model.requests)
+        threading.Timer(0.2, release.set).start()
+        talk.memory.import_messages("ann", "s", [NewMessage("user", "When is payday?")])
+        assert talk.facts() == [KILN]
