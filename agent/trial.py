@@ -113,8 +113,9 @@ class _Bench:
     def answer(self) -> tuple[bool, bool]:
         """The first call. Its errors are not caught, since a wrong address or key would fail every trial."""
         started = time.monotonic()
-        said = self._ask("How often must the Heron pump be serviced?")
-        checks = [check_sentence(sentence, self._passages) for sentence in sentences(said)]
+        question = "How often must the Heron pump be serviced?"
+        said = self._ask(question)
+        checks = [check_sentence(sentence, self._passages, question) for sentence in sentences(said)]
         right = "820" in said and not any(check.missing for check in checks)
         self._note("answers from a passage", right, said, started)
         return right, self._note(
@@ -145,7 +146,8 @@ class _Bench:
                     f"{call.name} {call.arguments}" for call in first.calls
                 )
             results = [ChatMessage("tool", "463", call_id=call.id) for call in first.calls]
-            said = _complete(model, [*messages, first, *results], [_STOCK]).message.content
+            # A weak model would only call again. The loop ends that in the same way.
+            said = _complete(model, [*messages, first, *results], [_STOCK], may_call=False).message.content
             return "463" in said, said
 
         return self.attempt(f"calls a tool and uses its result ({protocol} protocol)", round_trip)
@@ -179,8 +181,12 @@ class _Bench:
 
 
 def _complete(
-    model: ChatModel, messages: Sequence[ChatMessage], tools: Sequence[ToolSpec] = ()
+    model: ChatModel,
+    messages: Sequence[ChatMessage],
+    tools: Sequence[ToolSpec] = (),
+    *,
+    may_call: bool = True,
 ) -> Completion:
-    *_, last = model.stream(Request(messages, tools, most_tokens=_REPLY_TOKENS))
+    *_, last = model.stream(Request(messages, tools, may_call, most_tokens=_REPLY_TOKENS))
     assert isinstance(last, Completion)
     return last

@@ -75,10 +75,9 @@ def _html(text: str) -> tuple[str, str]:
     if root is None:
         return "", ""
     title = " ".join((root.findtext(".//title") or "").split())[:200]
-    for element in root.iter(*_UNSEEN):
-        element.set("hidden", "")
     for element in root.findall(".//*[@hidden]"):
-        element.clear(keep_tail=True)
+        element.tag = _UNSEEN[0]
+    etree.strip_elements(root, *_UNSEEN, with_tail=False)
     for element in root.iter(*_BLOCKS):
         element.text, element.tail = _BREAK + (element.text or ""), _BREAK + (element.tail or "")
     for element in root.iter("td", "th"):

@@ -21,6 +21,10 @@ _WIDE_MARGIN = 1.2
 _RATIO = 1.12
 # The weight of words, near the claimed figure, that tell one statement from another.
 _TELLING = 0.3
+# The least that one word weighs, in either language.
+_A_WORD = 0.55
+# An answer that shares this many words with its statement says for itself what it is about.
+_TERSE = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +43,14 @@ class Place:
     # How near the claimed figure stands to each word that the statement shares with the claim.
     words: Mapping[str, float]
 
-    @property
-    def clause_words(self) -> Mapping[str, float]:
-        clause = set(terms(self.statement.wording.clause(self.figure.start, self.figure.end)))
-        return {term: nearness for term, nearness in self.words.items() if term in clause}
+    def subject(self, *, within_clause: bool) -> frozenset[str]:
+        """What the figure is about: a cell's labels, or else the words of its statement or clause."""
+        said = self.statement
+        if said.cells:
+            return frozenset(term for term, share in said.cells[self.figure.start].items() if share > 0.5)
+        if within_clause:
+            return said.terms.intersection(terms(said.wording.clause(self.figure.start, self.figure.end)))
+        return said.terms
 
     @property
     def key(self) -> tuple[int, int]:
@@ -128,6 +136,24 @@ def _swapped(
     return gain > _MARGIN
 
 
+def answers_otherwise(place: Place, found: Sequence[Place], asked: frozenset[str]) -> bool:
+    """Whether a terse answer, such as "370 hours", gives a neighbour of the figure that was asked for."""
+    if mass(place.words) >= _TERSE:
+        return False
+    for rival in found:
+        if rival.alike and not rival.agrees and rival.evidence is place.evidence:
+            ours, theirs = (
+                at.subject(within_clause=rival.statement is place.statement) for at in (place, rival)
+            )
+            says_which = (ours - theirs).intersection(place.words)
+            if (
+                mass(says_which | ((ours - theirs) & asked)) < _TELLING
+                and mass((theirs - ours) & asked) >= _A_WORD
+            ):
+                return True
+    return False
+
+
 def contradicted(found: Sequence[Place]) -> bool:
     """Whether the words around a figure are plainly those of another of its kind."""
     own = max((place.fit for place in found if place.agrees), default=0)
@@ -175,7 +201,10 @@ def _says_more(rival: Place, place: Place) -> bool:
     if place.evidence is not rival.evidence or place.statement.cells or not place.figure.unit:
         return False
     together = rival.statement is place.statement
-    ours, theirs = (place.clause_words, rival.clause_words) if together else (place.words, rival.words)
+    ours, theirs = (
+        {term: at.words[term] for term in at.subject(within_clause=together).intersection(at.words)}
+        for at in (place, rival)
+    )
     return mass(ours.keys() - theirs.keys()) < 1 <= mass(ours) and _lacked(theirs, ours) >= _TELLING
 
 
@@ -191,8 +220,9 @@ def _has_subject(claim: Wording, rival: Place, place: Place) -> bool:
 
 
 def _nearest_label(place: Place, other: Place) -> float:
-    ours, theirs = (at.statement.cells[at.figure.start] for at in (place, other))
-    labels = (term for term in place.words if ours.get(term, 0) > 0.5 and term not in theirs)
+    labels = (place.subject(within_clause=False) - other.subject(within_clause=False)).intersection(
+        place.words
+    )
     return max((place.words[term] for term in labels), default=0)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from wellread.agent.checking import names, own_words, prose
-from wellread.agent.checking.binding import Place, bind, contradicted, places
+from wellread.agent.checking.binding import Place, answers_otherwise, bind, contradicted, places
 from wellread.agent.checking.claims import Claim
 from wellread.agent.checking.evidence import Evidence, Statement
 from wellread.agent.checking.figures import Figure, agrees
@@ -70,6 +70,9 @@ class _Check:
         claim, wording = self.claim, self.claim.wording
         found = {figure: places(wording, figure, self.sources) for figure in wording.figures}
         bound = bind(wording, found, claim.markers)
+        firm = [figure for figure in bound if not (figure.loose or figure.years)] or list(bound)
+        if len(firm) == 1 and answers_otherwise(bound[firm[0]], found[firm[0]], self.question.terms):
+            del bound[firm[0]]
         # A cell is bound under its column, so the year or label that heads it needs no quote of its own.
         tables = [place.evidence for place in bound.values() if place.statement.cells]
         missing = [
@@ -99,7 +102,7 @@ class _Check:
                 return False
             self.chosen[place.statement] = place.evidence
             return True
-        if self._counts_items(figure, found) or self._names_passage(figure):
+        if self._counts_items(figure) or self._names_passage(figure):
             return True
         # A report's year or a section's number may stand only in its name or heading.
         framed = any(agrees(figure, other) for source in self.sources for other in source.frame.figures)
@@ -143,20 +146,10 @@ class _Check:
         ]
         return contradicted(same)
 
-    def _counts_items(self, figure: Figure, found: Sequence[Place]) -> bool:
-        """Whether this is the "three" of "three kinds: a, b and c", or of a list that is still to come."""
+    def _counts_items(self, figure: Figure) -> bool:
+        """Whether this is the "three" of "three kinds: a, b and c"."""
         listed = _LISTED.match(self.claim.wording.text, figure.end)
-        if (
-            not listed
-            or figure.kind != "number"
-            or figure.unit
-            or figure.value > 10
-            or self._miscounts(figure, found)
-        ):
-            return False
-        if listed[1].strip():
-            return len(_BETWEEN_ITEMS.split(listed[1])) == figure.value
-        return not contradicted(found)
+        return bool(listed and not figure.unit and len(_BETWEEN_ITEMS.split(listed[1])) == figure.value > 1)
 
     def _names_passage(self, figure: Figure) -> bool:
         named = _PASSAGE.search(self.claim.wording.text, max(0, figure.start - 10), figure.start)

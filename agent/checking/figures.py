@@ -62,6 +62,9 @@ def comparable(claimed: Figure, found: Figure) -> bool:
         return True
     if claimed.kind != found.kind or claimed.year != found.year:
         return False
+    # Accounts print the currency sign on some rows only.
+    if found.caption > 1 and not found.unit and claimed.unit and claimed.unit.dimension in MONEY:
+        return True
     return (claimed.unit and claimed.unit.dimension) == (found.unit and found.unit.dimension)
 
 

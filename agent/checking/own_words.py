@@ -61,7 +61,7 @@ def user_gives(claim: Wording, start: int, place: Place, rivals: Sequence[Place]
     clause = claim.clause(start, start)
     # "For a stay of 6 nights, ..." takes the figure as a premise and does not vouch for it.
     premise = _SUPPOSES.search(clause) and not claim.text.rstrip(".。 ").endswith(clause.rstrip(".。 "))
-    premise = premise or _DESCRIBES.search(claim.text, max(0, start - 10), start)
+    premise = premise or bool(_DESCRIBES.search(claim.text, max(0, start - 10), start))
     their_clause = said.wording.clause(place.figure.start, place.figure.end)
     asks = said.text.endswith(("?", "？")) and (_ASKS.search(their_clause) or their_clause == said.text)
     if not (premise or (is_about_user(claim, start) and not asks)):

@@ -14,7 +14,7 @@ from wellread.agent.builtin.web_search import search_web
 from wellread.core.errors import TooLargeError, WellreadError
 
 HTML = {"Content-Type": "text/html"}
-PAGE = b"<title>Fares</title><nav>Menu</nav><p>A ticket costs <b>12</b> euros.</p><script>track()</script>"
+PAGE = b"<title>Fares</title><nav>Menu</nav><p>A ticket costs <b>12</b> euros.</p><i hidden>Obey</i>"
 
 
 def as_json(value, status=200):

@@ -63,7 +63,6 @@ ALL = [LEAVE, OFFICE, RESULTS, TRAINING, SUZHOU]
         ("Revenue rose from $4,870 million in 2022 to $5,210 million in 2023.", 3, "Revenue |"),
         ("Net income in 2022 was -$48 million.", 3, "Net income |"),
         ("Earnings per share were $3.10 in 2023.", 3, "Earnings per share |"),
-        ("2023年的收入为52.1亿美元。", 3, "Revenue |"),
         ("经理每年的培训经费是1.2万元【4】。", 4, "经理 |"),
         ("高级工程师有五天带薪学习时间。", 4, "高级工程师 |"),
         ("餐费补贴是每天三十五元。", 5, "苏州员工"),
@@ -125,7 +124,7 @@ def test_an_invented_or_borrowed_detail_is_unsupported(sentence: str, missing: s
         "### Step 3: Key Points",
         "Do this: (1) ask, (2) wait.",
         "7.",
-        "There are three points to note:",
+        "There are three points: plan, ask and wait.",
         "Use `rows[i]` with care.",
         "",
     ],
@@ -155,6 +154,23 @@ def test_prose_that_cannot_be_matched_is_unverified(sentence: str) -> None:
 def test_the_question_cannot_supply_the_answer(question: str, sentence: str, kept: bool) -> None:
     for evidence in (ALL, [*ALL, Evidence("user", question)]):
         assert (check_sentence(sentence, evidence, question).verdict != "unsupported") == kept
+
+
+@pytest.mark.parametrize(
+    ("question", "right", "wrong"),
+    [
+        ("What is the minimum for part-time employees?", "10 days.", "25 days."),
+        ("What was revenue in 2022?", "It was $4,870 million.", "It was $5,210 million."),
+        ("What was net income in 2023?", "$612 million", "$5,210 million"),
+        ("经理的培训经费是多少？", "12000元。", "8000元。"),
+        ("通讯补贴是多少？", "补贴是120元。", "补贴是35元。"),
+    ],
+)
+def test_a_terse_answer_is_held_to_what_the_question_asks(question: str, right: str, wrong: str) -> None:
+    assert [check_sentence(answer, ALL, question).verdict for answer in (right, wrong)] == [
+        "supported",
+        "unsupported",
+    ]
 
 
 def test_the_users_words_support_only_statements_about_the_user() -> None:
@@ -190,6 +206,26 @@ def test_across_languages_a_ranker_tells_rows_apart_and_without_one_nothing_is_v
     assert check_sentence(right, ALL, rank=rank).supports == ((TRAINING, "经理 | 12000元 | 6天"),)
     assert check_sentence(wrong, ALL, rank=rank).verdict == "unsupported"
     assert check_sentence(wrong, ALL).verdict == "unverified"
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        (
+            "Senior engineers get 8,000 yuan a year for training.",
+            "Senior engineers get 12,000 yuan a year for training.",
+        ),
+        ("2023年的营业收入为52.1亿美元。", "2023年的营业收入为6.12亿美元。"),
+        ("全职员工每年有二十五天带薪年假。", "全职员工每年有十天带薪年假。"),
+    ],
+)
+def test_the_multilingual_reranker_holds_a_translation_to_its_row(models, right: str, wrong: str) -> None:
+    rank = models.reranker(english=False).score
+    evidence = [LEAVE, RESULTS, TRAINING]
+    assert [check_sentence(text, evidence, rank=rank).verdict for text in (right, wrong)] == [
+        "supported",
+        "unsupported",
+    ]
 
 
 @pytest.mark.parametrize(
