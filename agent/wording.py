@@ -10,6 +10,17 @@ from wellread.core.settings import Settings
 
 _PHRASES = {
     "not found": ("I could not find that in the documents.", "文档中没有找到答案。"),
+    "english only": (
+        "This library is set up for English. Ask in English, "
+        "or set WELLREAD_LANGUAGE=multilingual and ingest again.",
+        "这个文档库只按英文建立了索引。请用英文提问，或设置 WELLREAD_LANGUAGE=multilingual 后重新导入。",
+    ),
+    "needs a sum": (
+        "That takes a calculation over many rows, which no quotation gives. A chat model can do it.",
+        "这需要对多行数据进行计算，无法直接引用原文。配置对话模型后即可计算。",
+    ),
+    "older edition": ("An older edition, {} ({}), says: ", "较早的版本 {}（{}）写的是："),
+    "differs": ("{} differs: ", "{} 的说法不同："),
     "unverified": (" (unverified)", "（未核实）"),
     "down": ("The chat model could not answer, so none was used.", "对话模型未能作答，因此没有使用模型。"),
     "broke off": ("The answer broke off here.", "回答在此中断。"),

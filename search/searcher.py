@@ -9,7 +9,7 @@ from sqlalchemy import Row, bindparam, select
 from wellread.core.catalog import Catalog
 from wellread.core.errors import InvalidInputError, TooLargeError
 from wellread.core.models.embedder import Embedder
-from wellread.core.models.local import LocalModels
+from wellread.core.models.local import ENGLISH_EMBEDDER, LocalModels
 from wellread.core.schema.library import passages
 from wellread.search.directory import Scope, passes
 from wellread.search.entries import Entry
@@ -78,9 +78,15 @@ class Searcher:
         known = view.directory.by_id if view else {}
         return all(own in known and passes(known[own], where) for own in document_ids)
 
-    def embedder_name(self) -> str | None:
+    def rarities(self, terms: Sequence[str]) -> dict[str, float]:
+        """How much each term tells in this library."""
         view = self._library.view()
-        return view.indexes.generation.embedder if view else None
+        return {term: view.indexes.keywords.rarity((term,)) if view else 1.0 for term in terms}
+
+    def is_english_only(self) -> bool:
+        """Whether meaning is matched in English alone, so that other languages need translating."""
+        view = self._library.view()
+        return view is not None and view.indexes.generation.embedder == ENGLISH_EMBEDDER
 
     def _embedder(self, view: View) -> Embedder | None:
         """None if the model is no longer the one that made the stored vectors."""

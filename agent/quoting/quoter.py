@@ -1,14 +1,35 @@
 """The answer that needs no chat model: the best sentences, quoted, or `not_found`."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
+from wellread.agent.quoting import circumstances, editions
+from wellread.agent.quoting.conversation import Asked, in_conversation
+from wellread.agent.quoting.judging import Judge, Judged
+from wellread.agent.quoting.units import Unit, completed, units_of
 from wellread.agent.replies import Citation, Reply
-from wellread.core.language import is_chinese, is_english
+from wellread.agent.wording import phrase
+from wellread.core.language import is_english
 from wellread.core.models.local import LocalModels
-from wellread.core.sentences import sentences
+from wellread.core.terms import terms
 from wellread.memory.records import Fact, Message
 from wellread.search.hits import Filter, Hit
+from wellread.search.query import Hint
 from wellread.search.searcher import Searcher
+
+HITS = 6
+_HITS_JUDGED = 4
+_NEAREST = 3
+_LONGEST_ANSWER = 400
+# In the reranker's logits: how far behind the best a unit may be and still be worth quoting.
+_SECOND_WITHIN = 9.0
+_SECOND_FIT_WITHIN = 4.0
+_OWN_CASE_WITHIN = 7.0
+_CIRCUMSTANCE = 0.6
+_AGGREGATE = re.compile(
+    r"(?i)\b(?:total|sum|average|mean|median|altogether|combined|overall|in all)\b|总|合计|平均|一共|共计"
+)
 
 
 class Quoter:
@@ -19,19 +40,129 @@ class Quoter:
     def retrieve(
         self, question: str, where: Filter, history: Sequence[Message] = (), facts: Sequence[Fact] = ()
     ) -> list[Hit]:
-        """A turn's first search, which reads a follow-up in the light of the conversation."""
-        return self._searcher.search(question, 6, where)
+        """A turn's first search, in the light of the conversation. Rules for the user's case come last."""
+        asked = in_conversation(question, history)
+        hits = self._searcher.search(question, HITS, where, hints=asked.hints)
+        if bearing := circumstances.bearing(asked.whole, facts):
+            hints = [*asked.hints, *(Hint(fact.text, _CIRCUMSTANCE) for fact in bearing)]
+            seen = {(hit.document_id, hit.ordinal) for hit in hits}
+            more = [
+                hit
+                for hit in self._searcher.search(question, _NEAREST, where, hints=hints)
+                if (hit.document_id, hit.ordinal) not in seen
+            ]
+            hits += [hit for hit in more if _own_case(asked, [hit], bearing)]
+        return hits
 
     def answer(
         self, question: str, hits: Sequence[Hit], history: Sequence[Message] = (), facts: Sequence[Fact] = ()
     ) -> Reply:
         """`facts` are the user's circumstances. Those that chose the quote are in the reply's `memories`."""
-        found = [(hit, text) for hit in hits[:3] for text in sentences(hit.text[hit.body_start :])]
-        if found:
-            reranker = self._models.reranker(english=is_english(question))
-            scores = reranker.score(question, [f"{hit.heading}: {text}" for hit, text in found])
-            if max(scores) > 0:
-                hit, text = found[scores.index(max(scores))]
-                return Reply(f"{text} [1]", "answered", (Citation.of(1, hit, text),))
-        text = "文档中没有找到答案。" if is_chinese(question) else "I could not find that in the documents."
-        return Reply(text, "not_found", nearest=tuple(hits[:3]))
+        asked = in_conversation(question, history)
+        if not hits:
+            return Reply(phrase("not found", question), "not_found")
+        english = is_english(asked.whole) and is_english(hits[0].text)
+        judge = Judge(self._models, asked, self._searcher.rarities(asked.terms), english)
+        if (
+            not is_english(question)
+            and self._searcher.is_english_only()
+            and not any(judge.coverage(hit.text) > 0.2 for hit in hits)
+        ):
+            return Reply(phrase("english only", question), "not_found")
+        verdict = judge.weigh(hits[:_HITS_JUDGED])
+        declined = Reply(phrase("not found", question), "not_found", nearest=tuple(hits[:_NEAREST]))
+        if verdict.margin <= 0 or _misses_follow_up(judge, verdict.ranked[0].unit):
+            return declined
+        best, used = _for_the_user(judge, verdict.ranked[0], hits, facts)
+        if _is_one_of_many_rows(question, best):
+            return replace(declined, answer=phrase("needs a sum", question))
+        best, older = editions.with_other_edition(best, hits, question)
+        parts = [("", completed(best))]
+        if older:
+            parts.append((phrase("older edition", question, older.hit.source, older.hit.date), older))
+        elif not used and (second := _second(parts[0][1], verdict.ranked)):
+            parts.append(
+                (
+                    phrase("differs", question, second.hit.source) if editions.disagree(best, second) else "",
+                    second,
+                )
+            )
+        return replace(_written(parts), memories=used)
+
+
+def _own_case(asked: Asked, hits: Sequence[Hit], facts: Sequence[Fact]) -> dict[Unit, tuple[Fact, ...]]:
+    named = {
+        unit: tuple(fact for fact in facts if circumstances.names_case(unit, fact, asked.whole))
+        for hit in hits
+        for unit in units_of(hit)
+    }
+    return {unit: used for unit, used in named.items() if used}
+
+
+def _for_the_user(
+    judge: Judge, best: Judged, hits: Sequence[Hit], facts: Sequence[Fact]
+) -> tuple[Unit, tuple[Fact, ...]]:
+    """The rule for the user's own case, if one answers about as well as the best."""
+    asked = judge.asked
+    own = _own_case(asked, hits, circumstances.bearing(asked.whole, facts))
+    # "And for interns?" is about interns, whoever asks.
+    if own and not (asked.subject and judge.coverage(best.unit.wording) > 0.5):
+        for one in judge.rank([(unit, 0.0) for unit in own]):
+            if one.fit > best.fit - _OWN_CASE_WITHIN and judge.coverage(
+                one.unit.reading
+            ) >= 0.6 * judge.coverage(best.unit.reading):
+                return one.unit, own[one.unit]
+    return best.unit, ()
+
+
+def _misses_follow_up(judge: Judge, best: Unit) -> bool:
+    """ "And for astronauts?" must not be answered by the earlier question's words alone."""
+    asked = judge.asked
+    same_language = is_english(asked.question) == is_english(best.hit.text)
+    return asked.is_elliptical and same_language and not judge.coverage(f"{best.hit.context} {best.hit.text}")
+
+
+def _is_one_of_many_rows(question: str, best: Unit) -> bool:
+    """Whether the question wants a figure over rows, and this row does not state it."""
+    if best.hit.kind != "table" or not _AGGREGATE.search(question) or _AGGREGATE.search(best.quote):
+        return False
+    # A column of totals answers for the one row that the question picks out.
+    asked = set(terms(question))
+    picked = [
+        unit
+        for unit in units_of(best.hit)
+        if asked & set(terms(unit.quote)) >= asked & set(terms(best.quote))
+    ]
+    return len(picked) > 1 or not _AGGREGATE.search(best.lead)
+
+
+def _second(best: Unit, ranked: Sequence[Judged]) -> Unit | None:
+    """Another unit that answers nearly as well, and adds something or disagrees."""
+    first = ranked[0]
+    for one in ranked[1:4]:
+        unit = one.unit
+        if (
+            unit.overlaps(best)
+            or one.score < first.score - _SECOND_WITHIN
+            or editions.are_editions(best.hit, unit.hit)
+        ):
+            continue
+        if editions.disagree(best, unit) and one.fit > first.fit - 1.5:
+            return unit
+        adds = editions.likeness(best, unit) < 0.6 and one.fit > first.fit - _SECOND_FIT_WITHIN
+        if (
+            adds
+            and "table" not in (best.hit.kind, unit.hit.kind)
+            and len(best.wording + unit.wording) <= _LONGEST_ANSWER - 10
+        ):
+            return unit
+    return None
+
+
+def _written(parts: Sequence[tuple[str, Unit]]) -> Reply:
+    """Each part is a remark of ours, if any, and a quote."""
+    if len(parts) == 2 and parts[0][1].hit is parts[1][1].hit and not parts[1][0]:
+        parts = sorted(parts, key=lambda part: part[1].start)
+    texts = [f"{remark}{unit.wording} [{n}]" for n, (remark, unit) in enumerate(parts, start=1)]
+    citations = tuple(Citation.of(n, unit.hit, unit.quote) for n, (_, unit) in enumerate(parts, start=1))
+    return Reply(("\n\n" if parts[-1][0] else " ").join(texts), "answered", citations)

@@ -4,7 +4,7 @@ import calendar
 import re
 from collections.abc import Iterable, Sequence
 
-from wellread.ingest.blocks import Block, Heading, Parsed
+from wellread.ingest.blocks import Block, Heading, Parsed, Table
 
 _JUNK_TITLE = re.compile(
     r"""^(?:microsoft\ (?:word|powerpoint|excel)\b.*
@@ -52,6 +52,14 @@ _DATES = [
         rf"(?<!\d){_YEAR}(?!\d)",
     )
 ]
+_DATED = re.compile(
+    r"(?:\b(?:effective|in (?:force|effect)|applies|valid|updated|revised|issued|published|adopted|approved"
+    r"|version|edition|dated?)\b|生效|发布|修订|更新|版本|日期|施行|实施)(?P<after>[^.。;；\n]{0,30}\d{4}[^;；\n]{0,8})"
+    r"|(?P<before>\d{4}(?: edition| version|年[\d月日 ]{0,8}[起（(]?"
+    r"(?:版|修订|发布|生效|施行|实施|执行)|版))",
+    re.IGNORECASE,
+)
+_DATE_REACH = 5
 _LONGEST_TITLE = 300
 # A heading further down names a section, not the document.
 _TITLE_REACH = 3
@@ -98,11 +106,18 @@ def opening_heading(blocks: Sequence[Block]) -> str:
     return clean_title(first.text)
 
 
+def _stated_date(blocks: Sequence[Block]) -> str:
+    """A date that the opening lines give for the document itself. Copying a file cannot falsify this one."""
+    lines = (block.text for block in blocks[:_DATE_REACH] if not isinstance(block, Table))
+    found = next(filter(None, (_DATED.search(line, 0, 150) for line in lines)), None)
+    return clean_date(found["after"] or found["before"]) if found else ""
+
+
 def document(blocks: Sequence[Block], title: str = "", authors: Iterable[str] = (), date: str = "") -> Parsed:
     """Blocks with their cleaned metadata. The opening heading stands in for a missing title."""
     return Parsed(
         blocks=tuple(blocks),
         title=clean_title(title) or opening_heading(blocks),
         authors=clean_authors(authors),
-        date=clean_date(date),
+        date=_stated_date(blocks) or clean_date(date),
     )
