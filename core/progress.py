@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-Stage = Literal["reading", "cutting", "embedding", "indexing"]
+Stage = Literal["reading", "cutting", "embedding", "indexing", "asking"]
 
 
 @dataclass(frozen=True, slots=True)

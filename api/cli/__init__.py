@@ -12,6 +12,7 @@ from wellread.api.cli import (
     ask,
     check_model,
     documents,
+    evaluate,
     handoffs,
     ingest,
     init,
@@ -50,6 +51,7 @@ for module in (
     keys,
     mcp,
     check_model,
+    evaluate,
     upkeep,
 ):
     app.add_typer(module.app)

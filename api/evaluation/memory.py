@@ -8,11 +8,12 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from statistics import mean
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
-import numpy as np
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
+from wellread.api.evaluation.cases import read_lines
+from wellread.api.evaluation.figures import milliseconds
 from wellread.core.catalog import Catalog, batches
 from wellread.core.errors import InvalidInputError
 from wellread.core.models.local import LocalModels
@@ -27,7 +28,6 @@ _FACTS_RECALLED = 3
 _WORST_SHOWN = 10
 
 Json = dict[str, Any]
-Line = TypeVar("Line", bound=BaseModel)
 
 
 class _Session(BaseModel):
@@ -58,9 +58,9 @@ def evaluate(folder: Path, settings: Settings) -> Json:
         raise InvalidInputError(f"{folder} has neither {FILES[0]} nor {FILES[1]}")
     with _scratch(settings) as memory:
         return (
-            _score_users(memory, _lines(users, _User))
+            _score_users(memory, read_lines(users, _User))
             if users.is_file()
-            else score_cases(memory, _lines(cases, Case))
+            else score_cases(memory, read_lines(cases, Case))
         )
 
 
@@ -88,7 +88,7 @@ def score_cases(memory: Memory, cases: list[Case]) -> Json:
     return {
         "cases": len(cases),
         **_means(passed),
-        "latency_ms": _latency(seconds),
+        "latency_ms": milliseconds(seconds),
         "worst": worst[:_WORST_SHOWN],
     }
 
@@ -132,7 +132,7 @@ def _score_users(memory: Memory, users: list[_User]) -> Json:
         "messages": stored,
         "questions": len(seconds),
         **_means(scores),
-        "latency_ms": _latency(seconds),
+        "latency_ms": milliseconds(seconds),
         "messages_per_second": round(stored / importing) if stored else 0,
         "worst": sorted(worst, key=lambda case: case["score"])[:_WORST_SHOWN],
     }
@@ -154,10 +154,6 @@ def _means(scores: dict[str, Any]) -> Json:
     return {name: round(float(mean(values)), 4) for name, values in scores.items()}
 
 
-def _latency(seconds: list[float]) -> Json:
-    return {f"p{p}": round(1000 * float(np.percentile(seconds, p)), 1) for p in (50, 95)} if seconds else {}
-
-
 @contextmanager
 def _scratch(settings: Settings) -> Iterator[Memory]:
     with tempfile.TemporaryDirectory(prefix="wellread-") as home:
@@ -167,16 +163,3 @@ def _scratch(settings: Settings) -> Iterator[Memory]:
             closing(Memory(catalog, LocalModels(scratch), scratch)) as memory,
         ):
             yield memory
-
-
-def _lines(file: Path, shape: type[Line]) -> list[Line]:
-    parsed = []
-    for number, line in enumerate(file.read_bytes().splitlines(), 1):
-        try:
-            parsed += [shape.model_validate_json(line)] if line.strip() else []
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise InvalidInputError(
-                f"{file}, line {number}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}"
-            ) from error
-    return parsed

@@ -1,0 +1,101 @@
+"""Scoring search and answers on a folder with `docs/` and `questions.jsonl`."""
+
+import tempfile
+import time
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from wellread.agent.replies import Citation
+from wellread.api.assistant import Assistant
+from wellread.api.evaluation import figures
+from wellread.api.evaluation.cases import Case, read_cases
+from wellread.api.evaluation.tasks import score_task
+from wellread.core.chat.messages import Usage
+from wellread.core.progress import OnProgress, Progress
+from wellread.core.settings import Settings
+from wellread.memory.records import Message
+from wellread.search.hits import Hit
+
+QUESTIONS_FILE = "questions.jsonl"
+WORST_LISTED = 10
+# Enough passages to come from ten files.
+_HITS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class _Outcome:
+    scores: dict[str, float]
+    details: dict[str, Any]
+    search_seconds: float
+    ask_seconds: float
+    usage: Usage
+
+
+def evaluate(
+    folder: Path, settings: Settings, on_progress: OnProgress, keep: Path | None = None
+) -> dict[str, Any]:
+    """Works in a scratch home, or in `keep`, where a later run finds the documents already ingested."""
+    cases = read_cases(folder / QUESTIONS_FILE, folder / "docs")
+    with (
+        tempfile.TemporaryDirectory(prefix="wellread-") as scratch,
+        Assistant(settings=replace(settings, home=keep or Path(scratch), handoff="off")) as assistant,
+    ):
+        report = assistant.ingest(folder / "docs", on_progress=on_progress)
+        outcomes: list[_Outcome] = []
+        for case in cases:
+            on_progress(Progress("asking", len(outcomes), len(cases)))
+            outcomes.append(_try(assistant, case))
+        totals = assistant.status()
+    usage = sum((outcome.usage for outcome in outcomes), Usage())
+    imperfect = [outcome for outcome in outcomes if min(outcome.scores.values(), default=1) < 1]
+    worst = sorted(imperfect, key=lambda outcome: sum(outcome.scores.values()) / len(outcome.scores))
+    return figures.means(outcome.scores for outcome in outcomes) | {
+        "questions": len(cases),
+        "documents": totals.documents,
+        "passages": totals.passages,
+        "failed": report.failed,
+        "ingest_seconds": report.seconds,
+        "latency_ms": {
+            "search": figures.milliseconds([outcome.search_seconds for outcome in outcomes]),
+            "ask": figures.milliseconds([outcome.ask_seconds for outcome in outcomes]),
+        },
+        "model": settings.model or None,
+        "usage": asdict(usage),
+        "worst": [outcome.details for outcome in worst[:WORST_LISTED]],
+    }
+
+
+def _try(assistant: Assistant, case: Case) -> _Outcome:
+    history = [
+        Message(str(at), "", turn.role, None, turn.content, "") for at, turn in enumerate(case.history)
+    ]
+    began = time.perf_counter()
+    hits = assistant.search(case.question, _HITS)
+    searched = time.perf_counter()
+    reply = assistant.ask(case.question, history=history)
+    answered = time.perf_counter()
+    cited = [_place(citation) for citation in reply.citations]
+    # A search by itself has no conversation to go by.
+    scores = {} if history else figures.search_scores(case, [_place(hit) for hit in hits])
+    own = figures.answer_scores(case, reply.status, reply.answer, cited)
+    if assistant.settings.model:
+        task = score_task(
+            reply, case.answers, case.tools, answerable=bool(case.sources or case.answers or case.tools)
+        )
+        own["task_success"] = float(task.success)
+        own |= {} if task.tool_accuracy is None else {"tool_accuracy": task.tool_accuracy}
+    details: dict[str, Any] = {
+        "question": case.question,
+        "expected": [gold.model_dump() for gold in case.sources],
+    }
+    details |= {
+        "status": reply.status,
+        "answer": reply.answer,
+        "found": [{"source": source, "page": page} for source, page in map(_place, hits[:3])],
+    }
+    return _Outcome(scores | own, details, searched - began, answered - searched, reply.usage)
+
+
+def _place(found: Hit | Citation) -> figures.Place:
+    return found.source.partition("/")[2], found.page
