@@ -23,10 +23,8 @@ def answer(job: Job, task: Assignment) -> Working[Reply]:
     if reply and reply.status == "needs_input" and _PLEASANTRY.fullmatch(question):
         reply = replace(reply, status="answered")
     if reply and (task.may_ask or reply.status != "needs_input"):
-        dropped = (
-            outcome.dropped and f"{len(outcome.dropped)} of the model's sentences did not match the evidence"
-        )
-        reply = replace(reply, notice=outcome.reason or dropped or "")
+        dropped = f"{len(outcome.dropped)} of the model's sentences did not match the evidence"
+        reply = replace(reply, notice=outcome.reason or (dropped if outcome.dropped else ""))
         broke_off = outcome.down and not outcome.dropped
         return with_line(reply, phrase("broke off", question)) if broke_off else reply
     reason = outcome.reason or "the model asked a second question back"

@@ -18,7 +18,12 @@ _TALK = re.compile(
     r"|happy to|feel free|you're welcome)\b|^(?:我|好的|你好|您好|谢谢|抱歉|请|不客气|已)",
     re.IGNORECASE,
 )
+_LONGEST_TALK = 100
 _LEAST_CLAIM_TERMS = 3
+
+
+def is_talk(text: str) -> bool:
+    return len(text) < _LONGEST_TALK and bool(_TALK.search(text))
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +61,7 @@ class Sentence:
         text = self.checked.text
         if self.checked.verdict != "unverified" or self.asks or self.leads_in or self.declines:
             return False
-        if self.segment.kind == "code" or (_TALK.search(text) and len(text) < 100):
+        if self.segment.kind == "code" or is_talk(text):
             return False
         return len(content_terms(text)) >= _LEAST_CLAIM_TERMS or any(map(str.isdigit, text))
 

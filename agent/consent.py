@@ -31,7 +31,7 @@ def why_ask(tool: Tool, arguments: Arguments, context: ToolContext, untrusted: S
         return "this tool always needs approval"
     if not tool.side_effects:
         return ""
-    if not any(_asks_for(tool, sentence) for sentence in requests_in(context.message)):
+    if not is_asked_for(tool, context.message):
         return "it changes something, and your message did not ask for it"
     said = " ".join((*context.earlier, context.message))
     own, foreign = set(content_terms(said)), set(content_terms(" ".join(untrusted)))
@@ -46,12 +46,13 @@ def why_ask(tool: Tool, arguments: Arguments, context: ToolContext, untrusted: S
     return ""
 
 
-def _asks_for(tool: Tool, sentence: str) -> bool:
+def is_asked_for(tool: Tool, message: str) -> bool:
+    requests = requests_in(message)
     if tool.asked_by:
-        return bool(re.search(tool.asked_by, sentence, re.IGNORECASE))
+        return any(re.search(tool.asked_by, sentence, re.IGNORECASE) for sentence in requests)
     # The verb, which names mostly start with: "where is my order" does not ask for `cancel_order`.
     verb = content_terms(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tool.name))[:1]
-    return bool(verb) and verb[0] in content_terms(sentence)
+    return bool(verb) and verb[0] in content_terms(" ".join(requests))
 
 
 def _texts(value: Any) -> Iterator[str]:

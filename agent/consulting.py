@@ -16,6 +16,8 @@ from wellread.core.errors import ChatModelDownError, WindowError
 _OVERFLOW_TRIES = 4
 # The nudge to answer, and the text protocol's own instructions.
 _SLACK_TOKENS = 120
+# The Responses API refuses a lower limit.
+_LEAST_REPLY_TOKENS = 16
 _HEARTBEAT_SECONDS = 0.25
 
 
@@ -57,17 +59,22 @@ def consult(
     return consulted
 
 
-def request_for(job: Job, prompt: Prompt, room: int, *, may_call: bool = True) -> Request:
-    assert job.model is not None
-    fitted = (prompt if may_call else replace(prompt, tools=())).fitted(room - _SLACK_TOKENS)
+def request_for(job: Job, prompt: Prompt, window: int, *, may_call: bool = True) -> Request:
+    fitted = (prompt if may_call else replace(prompt, tools=())).fitted(room_in(window) - _SLACK_TOKENS)
     messages = fitted.messages()
     if prompt.tools and not may_call and messages[-1].role == "tool":
         nudged = f"{messages[-1].content}\n\n{prompt_text(job.settings, 'last')}"
         messages[-1] = replace(messages[-1], content=nudged)
     size = fitted.size() + _SLACK_TOKENS
-    most = min(job.model.window - size, job.meter.output_room(size), job.settings.max_output_tokens or 1e9)
+    most = min(window - size, job.meter.output_room(size), job.settings.max_output_tokens or 1e9)
     # The tools' names are still needed, to tell a call written in the text from an answer.
-    return Request(messages, fitted.tools if may_call else prompt.tools, may_call, None, max(int(most), 1))
+    return Request(
+        messages,
+        fitted.tools if may_call else prompt.tools,
+        may_call,
+        None,
+        max(int(most), _LEAST_REPLY_TOKENS),
+    )
 
 
 def _fitting(
@@ -81,12 +88,12 @@ def _fitting(
 ) -> Working[Consulted]:
     model, meter = job.model, job.meter
     assert model is not None
-    room, tries = room_in(model.window), _OVERFLOW_TRIES
+    window, tries = model.window, _OVERFLOW_TRIES
     while True:
-        size = min(prompt.size(), room) + _SLACK_TOKENS
+        size = min(prompt.size(), room_in(window)) + _SLACK_TOKENS
         if prompt.tools and meter.budget.at_limit == "answer":
             last = last or meter.limit(2 + task.reserve, size)
-        request = request_for(job, prompt, room, may_call=not last)
+        request = request_for(job, prompt, window, may_call=not last)
         size = size_of(*request.messages, *(() if last else request.tools)) + _SLACK_TOKENS
         if reached := meter.limit(1 + task.reserve, size):
             return Consulted(reason=reached)
@@ -98,8 +105,8 @@ def _fitting(
         except WindowError:
             if not (tries := tries - 1):
                 raise
-            stated = room_in(model.window)
-            room = stated if stated < size else size * 2 // 3
+            # The client has learned the window if the refusal gave it.
+            window = model.window if model.window < window else size * 4 // 5
             continue
         if last:
             completion = replace(completion, message=replace(completion.message, calls=()))

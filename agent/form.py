@@ -18,9 +18,11 @@ from wellread.agent.replies import Reply
 from wellread.core.chat.text_protocol import values_in
 from wellread.core.errors import InvalidInputError
 from wellread.core.sentences import sentences
+from wellread.core.terms import content_terms
 
 _MOST_VALUES = 500
 _MOST_FAULTS = 8
+_SHORT_VALUE = 60
 
 
 class Form:
@@ -37,6 +39,7 @@ class Form:
         self._stated = " ".join(
             part for part in sentences(question) if not part.endswith(("?", "？"))
         ).lower()
+        self._subject = re.sub(r"[\W\d_]+", " ", question[:200].lower()).strip()
         self._outcome = Outcome(None, reason="the model gave no answer")
 
     def feed(self, piece: str) -> str:
@@ -69,6 +72,13 @@ class Form:
         declined = self._outcome.reply and self._outcome.reply.status == "not_found"
         return Outcome(Reply(not_found, "not_found")) if declined else self._outcome
 
+    def _checked(self, claim: str, label: str) -> Checked:
+        """A key such as `days` does not say which days. The question does."""
+        if len(set(content_terms(label))) > 1 and (alone := self._check(claim)).verdict == "supported":
+            return alone
+        has_figure = any(map(str.isdigit, claim)) and len(claim) < _SHORT_VALUE + len(label)
+        return self._check(f"{self._subject} {claim}" if has_figure else claim)
+
     def _accept(self, data: Any) -> list[str]:
         citations, faults, unverified = Citations(), [], []
         values = list(_values(data, "", ""))
@@ -80,8 +90,8 @@ class Form:
             if given or (isinstance(value, str) and json.dumps(value, ensure_ascii=False) in self._choices):
                 continue
             parts = sentences(text)
-            for claim in parts if len(parts) > 1 or len(text) > 60 else [f"{label} {text}".strip()]:
-                checked = self._check(claim)
+            for claim in parts if len(parts) > 1 or len(text) > _SHORT_VALUE else [f"{label} {text}".strip()]:
+                checked = self._checked(claim, label)
                 if checked.verdict == "unsupported":
                     faults.append(f"{label}: {', '.join(checked.missing)} is not in the evidence")
                 elif checked.verdict == "unverified":

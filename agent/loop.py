@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from wellread.agent.calling import Caller
 from wellread.agent.checking import Checked, Evidence, check_sentence
+from wellread.agent.citing import is_talk
 from wellread.agent.consulting import Consulted, consult
 from wellread.agent.draft import Draft, Outcome
 from wellread.agent.job import Assignment, Job, Working
@@ -16,11 +18,12 @@ from wellread.agent.specialists import Specialist
 from wellread.agent.tools import ToolResult
 from wellread.agent.wording import phrase, prompt_text
 from wellread.core.chat.messages import ChatMessage
+from wellread.core.errors import ModelUnavailableError
 
 if TYPE_CHECKING:
     from wellread.agent.form import Form
 
-_APPROVES = re.compile(r"\W*(?:ok|okay)\W*(?:\Z|\n)|\W*\Z|\W*(?:ok|okay)\b", re.IGNORECASE)
+_APPROVES = re.compile(r"\W*(?:\Z|(?:ok|okay)\b)", re.IGNORECASE)
 
 
 def work(job: Job, task: Assignment) -> Working[Outcome]:
@@ -41,7 +44,7 @@ def work(job: Job, task: Assignment) -> Working[Outcome]:
         if consulted.completion is None:
             draft.abandon()
             break
-        message = consulted.completion.message
+        message, cut = consulted.completion.message, consulted.completion.cut
         if message.calls:
             draft.set_aside()
             if left:
@@ -53,7 +56,7 @@ def work(job: Job, task: Assignment) -> Working[Outcome]:
             draft.set_aside()
             break
         with job.trace.step("check", "check", agent=task.agent) as step:
-            faults = step["output"] = draft.finish(message.content, cut=consulted.completion.cut)
+            faults = step["output"] = draft.finish(message.content, cut=cut)
         if faults and may_repair and left:
             name, listed = (
                 "repair" if task.schema is None else "schema_repair",
@@ -115,7 +118,10 @@ def _blank(job: Job, task: Assignment, evidence: Sequence[Evidence]) -> "Draft |
         return job.context.services.models.reranker(english=False).score(sentence, texts)
 
     def check(sentence: str) -> Checked:
-        return check_sentence(sentence, evidence, task.question, rank)
+        # Matching across languages loads a model, which is not worth it for "Let me see".
+        with suppress(ModelUnavailableError):
+            return check_sentence(sentence, evidence, task.question, None if is_talk(sentence) else rank)
+        return check_sentence(sentence, evidence, task.question)
 
     if task.schema is None:
         draft = Draft(check, speaks=task.speaks and not task.review)

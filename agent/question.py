@@ -40,7 +40,7 @@ class Question:
             raise InvalidInputError(f"a schema cannot be combined with the mode {self.mode}")
 
 
-def schema_of(given: object) -> dict[str, Any] | None:
+def schema_of(given: Any) -> dict[str, Any] | None:
     """From a JSON Schema, or from a type such as a dataclass or a pydantic model."""
     if given is None:
         return None

@@ -7,6 +7,8 @@ from typing import Literal
 from wellread.core.sentences import sentence_spans
 
 Kind = Literal["prose", "heading", "row", "code", "frame"]
+# A reply that never ends a sentence would otherwise be read again for every piece of it.
+_LONGEST = 5000
 _LEAD = re.compile(r"\s*(?:(?:>+|[-*+•]|\d{1,2}[.)])[ \t]+|\d{1,2}、)*")
 _MARKERS = re.compile(r"(?:[ \t]*[\[【][\^\d ,，、–-]{1,30}[\]】](?!\(http))*[*_]{0,2}")
 _UNDECIDED = re.compile(r"[\s*_]*(?:[\[【][^\]】\n]{0,30}|\S?)\Z")
@@ -42,6 +44,7 @@ class Segmenter:
 
     def _next(self, final: bool) -> Segment | None:
         rest = self._rest
+        final = final or len(rest) > _LONGEST
         lead = rest[: len(rest) - len(rest.lstrip())] if self._fenced else _LEAD.match(rest)[0]  # type: ignore[index]
         body = rest[len(lead) :]
         line, ended = body.partition("\n")[0].rstrip(), final or "\n" in body

@@ -28,14 +28,13 @@ from wellread.core.chat.client import ChatModel
 from wellread.core.chat.messages import Json
 from wellread.core.collections import is_among
 from wellread.core.errors import ConflictError, InvalidInputError, NotFoundError, WellreadError
+from wellread.core.schema.agent import DOCUMENTS_READ
 from wellread.memory.limits import check_id
 from wellread.memory.reading.secrets import mask_secrets
 from wellread.search.hits import EVERYTHING, Filter
 
 if TYPE_CHECKING:
     from wellread.agent.longer.workflows import Workflow
-
-_DOCUMENTS = "documents"
 
 
 class Agent:
@@ -81,12 +80,12 @@ class Agent:
     def prompt(self, question: Question) -> Json:
         """The first request that the question would make, without making it."""
         from wellread.agent.consulting import request_for
-        from wellread.agent.prompting import Prompt, room_in
+        from wellread.agent.prompting import Prompt
 
         model = self.model or ChatModel(self.settings, "")
         job = self._job(question, model=model)
         task = result_of(Turn(job, question, self.traces, self.handoffs).preview())
-        return model.body(request_for(job, Prompt.of(job, task), room_in(model.window)))
+        return model.body(request_for(job, Prompt.of(job, task), model.window))
 
     def start(
         self,
@@ -153,7 +152,7 @@ class Agent:
             ]
             question = replace(question, where=replace(question.where, collections=within))
         if not self.services.searcher.usable(
-            held := entries.pop(_DOCUMENTS, []), Filter(question.where.collections)
+            held := entries.pop(DOCUMENTS_READ, []), Filter(question.where.collections)
         ):
             raise ConflictError("a document that this job had read is gone or out of reach: start it again")
         job = self._job(question, longer=bool(record.workflow))
@@ -243,4 +242,4 @@ class Agent:
 
 
 def _held(job: Job) -> Json:
-    return {_DOCUMENTS: sorted((job.trace.documents | job.context.notes.get("documents", set())) - {""})}
+    return {DOCUMENTS_READ: sorted((job.trace.documents | job.context.notes.get("documents", set())) - {""})}

@@ -24,17 +24,17 @@ class Specialist(Tool):
         return [named[one] if isinstance(one, str) else one for one in self.tools]
 
 
-def specialist(
-    name: str, description: str, *, prompt: str = "", tools: Sequence[Tool | str] = ()
-) -> Specialist:
+def specialist(name: str, description: str, *, prompt: str = "", tools: Sequence[object] = ()) -> Specialist:
     """`description` tells the caller when to use it. A tool given by name is one of the assistant's."""
+    from wellread.agent.adapters import as_tool
 
     def delegate(task: Annotated[str, "What to find out or do, complete in itself."]) -> str:
         raise InvalidInputError(
             f"the specialist {name} works only as a tool of an Assistant or in a workflow"
         )
 
+    own = tuple(one if isinstance(one, str) else as_tool(one) for one in tools)
     shape = tool(delegate, name=name)
     return Specialist(
-        name, description, shape.parameters, shape.run, check=shape.check, prompt=prompt, tools=tuple(tools)
+        name, description, shape.parameters, shape.run, check=shape.check, prompt=prompt, tools=own
     )

@@ -11,14 +11,14 @@ from sqlalchemy import Connection, delete, exists, insert, literal, select
 
 from wellread.agent.replies import Reply
 from wellread.agent.telemetry import export
-from wellread.core.catalog import Catalog, batches
+from wellread.core.catalog import Catalog
 from wellread.core.chat.messages import Json, Usage
 from wellread.core.errors import NotFoundError
 from wellread.core.schema.agent import feedback, runs, trace_contents
 from wellread.core.schema.library import documents
 from wellread.core.schema.memory import traces
 from wellread.core.settings import Settings
-from wellread.core.trace_erasure import DOCUMENT_GONE
+from wellread.core.trace_erasure import DOCUMENT_GONE, all_exist
 from wellread.memory.limits import check_count
 from wellread.memory.records import Usable, always, is_usable
 from wellread.memory.times import DAY, iso
@@ -26,7 +26,6 @@ from wellread.memory.users import find_user
 
 _PRIVATE = "the turn held a secret or erased something"
 _SWEEP_SECONDS = 3600
-UNFINISHED = ("running", "needs_approval", "interrupted", "failed")
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,7 +150,7 @@ class Traces:
             data["seconds"] += before.get("seconds", 0)
             if record.private or not unchanged:
                 data = _without_text(data, _PRIVATE)
-            elif not _all_exist(connection, held):
+            elif not all_exist(connection, held):
                 data = _without_text(data, DOCUMENT_GONE)
             elif before.get("withheld"):
                 data = _without_text(data, before["withheld"])
@@ -166,17 +165,19 @@ class Traces:
                 connection.execute(delete(trace_contents).where(trace_contents.c.trace_id == record.id))
             if held and not data.get("withheld"):
                 contents = select(literal(record.id), documents.c.content_id).where(documents.c.id.in_(held))
-                connection.execute(insert(trace_contents).from_select(trace_contents.c, contents.distinct()))
+                connection.execute(
+                    insert(trace_contents).from_select(list(trace_contents.c), contents.distinct())
+                )
             if time.monotonic() > self._next_sweep:
                 self._sweep(connection)
         return unchanged
 
     def _expired(self) -> Any:
-        """A trace is kept past its time while it has feedback, or its run is unfinished."""
+        """A trace is kept past its time while it has feedback, or waits for approval."""
         return (
             (traces.c.created_at < self._cutoff())
             & ~exists().where(feedback.c.trace_id == traces.c.id)
-            & ~exists().where(runs.c.id == traces.c.id, runs.c.status.in_(UNFINISHED))
+            & ~exists().where(runs.c.id == traces.c.id, runs.c.status == "needs_approval")
         )
 
     def _cutoff(self) -> float:
@@ -184,15 +185,9 @@ class Traces:
 
     def _sweep(self, connection: Connection) -> None:
         connection.execute(delete(traces).where(self._expired()))
-        connection.execute(delete(runs).where(runs.c.created_at < self._cutoff(), runs.c.status == "done"))
+        idle = ~exists().where(traces.c.id == runs.c.id) & (runs.c.status != "needs_approval")
+        connection.execute(delete(runs).where(runs.c.created_at < self._cutoff(), idle))
         self._next_sweep = time.monotonic() + _SWEEP_SECONDS
-
-
-def _all_exist(connection: Connection, ids: Sequence[str]) -> bool:
-    found = (
-        connection.scalars(select(documents.c.id).where(documents.c.id.in_(b))).all() for b in batches(ids)
-    )
-    return sum(map(len, found)) == len(ids)
 
 
 def _storable(value: Any) -> Any:

@@ -13,6 +13,7 @@ from wellread.agent.replies import Reply
 from wellread.agent.traces import Traces
 from wellread.agent.wording import phrase
 from wellread.core.chat.messages import Json
+from wellread.core.terms import content_terms
 from wellread.memory.reading.secrets import mask_secrets
 from wellread.memory.records import Context, Fact, Heard, Usable
 from wellread.search.hits import Filter
@@ -46,27 +47,28 @@ class Turn:
         task, heard = self._assignment(), self._opening.heard
         if asks_for_person(job.settings, text):
             return self._hand_off(Reply("", "handed_off"), "asked")
-        # "I am in Leeds" may be the answer to a question of ours.
-        if heard.settled and task.may_ask:
+        if self._is_settled(heard, self._opening.context):
             return Reply(heard.notice, "noted")
         reply = yield from self._answer(task)
         if "remember" in job.called and reply.status == "answered" and not (reply.citations or _asks(text)):
             reply = replace(reply, status="noted" if job.facts or heard.remembered else "answered")
         if reason := reason_to_hand_off(job.settings, text, reply, task.history):
             reply = self._hand_off(reply, reason)
-        return with_line(reply, "" if job.gate else heard.notice)
+        return with_line(reply, heard.notice)
 
     def conclude(self, reply: Reply) -> Reply:
         """Store the answer in the session."""
         job, opening = self._job, self._opening
-        used = () if opening.heard.settled else opening.facts
-        facts = (*opening.heard.remembered, *reply.memories, *job.facts, *used)
+        facts = (*opening.heard.remembered, *reply.memories, *job.facts, *opening.facts)
         if "forget" in job.called:
             facts = ()
         reply = replace(reply, memories=tuple({fact.id: fact for fact in facts}.values()))
         if job.context.user is not None:
             details: Json = {"status": reply.status, "citations": [asdict(c) for c in reply.citations]}
-            details |= {"trace": reply.trace, "facts": [fact.id for fact in reply.memories]}
+            # Forgetting one of these facts erases this answer too.
+            words = set(content_terms(reply.answer))
+            echoed = [fact.id for fact in reply.memories if words & set(content_terms(fact.text))]
+            details |= {"trace": reply.trace, "facts": echoed}
             details |= {"approval": reply.approval.id} if reply.approval else {}
             # What could not be matched may paraphrase any passage that the model saw.
             drawn = {c.document_id for c in reply.citations} | job.context.notes.get("documents", set())
@@ -97,12 +99,21 @@ class Turn:
                 context = self._memory.context(user, job.context.session, usable=self._usable)
                 context = replace(context, messages=context.messages[:-1])
             facts: Sequence[Fact] = ()
-            if job.model and not (heard.settled and _may_ask(context)):
+            if job.model and not self._is_settled(heard, context):
                 replaced = {fact.id for fact in heard.replaced}
                 known = (*context.profile, *self._memory.relevant(user, text))
                 facts = list({fact.id: fact for fact in known if fact.id not in replaced}.values())
             step["output"] = {"facts": [fact.text for fact in facts], "notice": heard.notice}
         return Opening(context, heard, tuple(facts), self._memory.circumstances(user))
+
+    def _is_settled(self, heard: Heard, context: Context) -> bool:
+        """A statement may answer a question of ours, or ask for a tool: "I have finished the report"."""
+        if not heard.settled or heard.private or self._job.model is None:
+            return heard.settled
+        from wellread.agent.consent import is_asked_for
+
+        acting = [tool for tool in self._job.tools if tool.side_effects or tool.approval]
+        return _may_ask(context) and not any(is_asked_for(tool, self._question.text) for tool in acting)
 
     def _assignment(self) -> Assignment:
         job, question, opening = self._job, self._question, self._opening

@@ -1,10 +1,12 @@
-"""Deleted documents leave the traces that quoted them."""
+"""Deleted documents leave the traces and unfinished runs that quoted them."""
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
-from wellread.core.schema.agent import trace_contents
+from wellread.core.catalog import batches
+from wellread.core.schema.agent import DOCUMENTS_READ, run_steps, trace_contents
+from wellread.core.schema.library import documents
 from wellread.core.schema.memory import traces
 
 DOCUMENT_GONE = "a document that it quoted has been changed, removed or put out of reach"
@@ -15,3 +17,18 @@ def withhold_traces(connection: Connection, content_ids: Sequence[int]) -> None:
     held = traces.c.id.in_(select(trace_contents.c.trace_id).where(quoting))
     connection.execute(update(traces).where(held).values(data={"withheld": DOCUMENT_GONE}))
     connection.execute(delete(trace_contents).where(quoting))
+    _void_runs(connection)
+
+
+def _void_runs(connection: Connection) -> None:
+    """A run outlasts a change to a document that it read, and not its removal."""
+    for row in connection.execute(select(run_steps).where(run_steps.c.key == DOCUMENTS_READ)).all():
+        if not all_exist(connection, row.value):
+            connection.execute(delete(run_steps).where(run_steps.c.run_id == row.run_id))
+            # No document has this id, so the run can never start over and do its steps again.
+            connection.execute(insert(run_steps).values(run_id=row.run_id, key=DOCUMENTS_READ, value=[""]))
+
+
+def all_exist(connection: Connection, ids: Sequence[str]) -> bool:
+    counts = (select(func.count()).where(documents.c.id.in_(batch)) for batch in batches(ids))
+    return sum(connection.execute(count).scalar_one() for count in counts) == len(ids)

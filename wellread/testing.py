@@ -125,10 +125,8 @@ class _Handler(BaseHTTPRequestHandler):
         model = self.server.model
         step, status = model.reply_to(request), 200
         if isinstance(step, Failure):
-            step, status = (
-                Raw([json.dumps({"error": {"message": step.message}})], "application/json"),
-                step.status,
-            )
+            status = step.status
+            step = Raw([json.dumps({"error": {"message": step.message}})], "application/json")
         elif not isinstance(step, Raw):
             parts = _events if self.path.endswith("/responses") else _chunks
             step = Raw(parts([step] if isinstance(step, Call) else step, request, len(model.requests)))

@@ -179,10 +179,10 @@ class ChatModel:
                         yield None if text == b"[DONE]" else self._parsed(text)
         except openai.APIStatusError as error:
             pause = error.response.headers.get("retry-after", "")
-            text = (
+            said = (
                 json.dumps(error.body, ensure_ascii=False) if isinstance(error.body, dict) else error.message
             )
-            raise _RefusedError(error.status_code, text, int(pause) if pause.isdecimal() else 0) from None
+            raise _RefusedError(error.status_code, said, int(pause) if pause.isdecimal() else 0) from None
         except (openai.APITimeoutError, httpx2.TimeoutException):
             raise ChatModelDownError(f"{self._label} did not answer in time") from None
         except (openai.APIError, httpx2.HTTPError) as error:

@@ -36,6 +36,9 @@ runs = Table(
     Index(None, "user_id"),
 )
 
+# The key of the step whose value is the ids of the documents that the run has read.
+DOCUMENTS_READ = "documents"
+
 run_steps = Table(
     "run_steps",
     metadata,
