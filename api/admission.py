@@ -13,6 +13,7 @@ from wellread.memory.times import DAY
 
 # A turn that is cut short reports no usage, and hanging up must not make it free.
 _TOKENS_OF_UNFINISHED_CALL = 2000
+_MODEL_STEPS = ("model", "repair", "review", "plan")
 
 
 class Admission:
@@ -29,7 +30,7 @@ class Admission:
         owed = 0
         try:
             for event in (events := start()):
-                if isinstance(event, Step) and event.name == "model":
+                if isinstance(event, Step) and event.name in _MODEL_STEPS:
                     owed += _TOKENS_OF_UNFINISHED_CALL
                 elif isinstance(event, Done):
                     owed = event.reply.usage.input_tokens + event.reply.usage.output_tokens

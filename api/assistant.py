@@ -169,11 +169,9 @@ class Assistant:
 
     async def aask(self, question: str, **details: Any) -> "Reply":
         """`ask`, for async code. Cancelling it stops the turn."""
-        from wellread.agent.events import Done
+        from wellread.agent.events import reply_of
 
-        return [event.reply async for event in self.astream(question, **details) if isinstance(event, Done)][
-            -1
-        ]
+        return reply_of([event async for event in self.astream(question, **details)])
 
     def astream(self, question: str, **details: Any) -> AsyncGenerator["Event", None]:
         """`stream`, for async code."""

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from wellread.agent.events import Done
+from wellread.agent.events import reply_of
 from wellread.api.admission import Admission
 from wellread.api.callers import Caller
 from wellread.api.wire import to_json
@@ -67,8 +67,8 @@ class Toolkit:
             caller,
             lambda: caller.assistant.stream(question, user=caller.user, session=session, where=caller.where),
         )
-        replies = [event.reply for event in events if isinstance(event, Done)]
-        return _plain({name: getattr(replies[-1], name) for name in _REPLY_FIELDS})
+        reply = reply_of(events)
+        return _plain({name: getattr(reply, name) for name in _REPLY_FIELDS})
 
     def recall(self, query: str, k: int = 5) -> Json:
         """Find facts about the user, and messages from earlier conversations. Not for documents."""

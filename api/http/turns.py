@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fastapi import Response
 from starlette.types import Receive, Scope, Send
 
-from wellread.agent.events import Done, Event
+from wellread.agent.events import Event, Text, reply_of
 from wellread.agent.replies import Reply
 from wellread.api.admission import Admission
 from wellread.api.callers import Caller
@@ -67,8 +67,8 @@ class _Turn(Response):
             async with aclosing(relay(lambda: admission.run(self._caller, self._start))) as events:
                 if self._stream:
                     return await self._send_events(events, scope, send)
-                replies = [event.reply async for event in events if isinstance(event, Done)]
-                return await respond(self._dialect.whole(replies[-1]))(scope, receive, send)
+                reply = reply_of([event async for event in events])
+                return await respond(self._dialect.whole(reply))(scope, receive, send)
 
         async def wait_for_leaving() -> None:
             while (await receive())["type"] != "http.disconnect":
@@ -88,7 +88,7 @@ class _Turn(Response):
             await send({"type": "http.response.body", "body": data, "more_body": more})
 
         async def write_event(event: Event) -> None:
-            if text := self._dialect.frames(event):
+            if event != Text("") and (text := self._dialect.frames(event)):
                 await write(text.encode(errors="backslashreplace"))
 
         async def keep_alive() -> None:

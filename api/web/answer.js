@@ -65,9 +65,10 @@ export function makeAnswer(stored) {
   return { element, take, fail };
 }
 
-function notices({ notice, unverified = [] }) {
+function notices({ status, handoff, notice, unverified = [] }) {
   const doubts = unverified.map((sentence) => h("li", sentence));
   return [
+    handoff && status === "answered" && h("p.quiet", t("Answered by a person")),
     notice && h("p.notice", notice),
     doubts.length > 0 && h("div.notice", t("Not matched to any source:"), h("ul", doubts)),
   ];

@@ -4,7 +4,11 @@ import { button, fill, h } from "./dom.js";
 import { t } from "./words.js";
 
 /** `turn` streams the rest of the answer, and says whether the server took the decision. */
-export function approvalCard({ id, name, arguments: given, reason }, turn) {
+export function approvalCard({ id, name, arguments: given, reason, status }, turn) {
+  if (status === "unknown") {
+    const warning = t("This action began, and its end was never seen. Check whether it took effect.");
+    return h("p.notice", h("code", name), " ", warning);
+  }
   const original = JSON.stringify(given, null, 2);
   const rows = Math.min(original.split("\n").length + 1, 14);
   const field = h("textarea", { value: original, rows, spellcheck: false, "aria-label": t("Arguments") });

@@ -24,6 +24,7 @@ export async function chatView(root, leaving, stored, sought) {
     ? t("Answered by {model}, and checked against the sources.", me)
     : t("Answers are quoted from your documents.");
   let running = new AbortController();
+  const seen = new Set();
   let watching = 0;
   leaving.addEventListener("abort", () => (running.abort(), clearInterval(watching)));
   fill(root, h("div.chat", scroller, h("div.dock", composer.element, h("p.quiet", how))));
@@ -71,23 +72,21 @@ export async function chatView(root, leaving, stored, sought) {
 
   function shown({ id, role, content, details }) {
     const element = role === "user" ? question(content) : makeAnswer({ ...details, answer: content }).element;
+    seen.add(id);
     element.classList.toggle("sought", id === sought);
     return element;
   }
 
   /** A person's answer arrives in the session, and not in reply to any request of the page's. */
-  async function watch() {
-    const seen = new Set((await load()).map(({ id }) => id));
+  function watch() {
     clearInterval(watching);
     watching = setInterval(async () => {
       if (document.hidden) return;
-      const news = (await load()).filter(
-        ({ id, details }) => !seen.has(id) && details.handoff && details.status === "answered",
-      );
-      if (!news.length || leaving.aborted) return;
-      clearInterval(watching);
+      const messages = await load();
+      const news = messages.filter(({ id, details }) => details.handoff && !seen.has(id));
+      if (!awaitsPerson(messages)) clearInterval(watching);
       thread.append(...news.map(shown));
-      toEnd();
+      if (news.length) toEnd();
     }, HANDOFF_POLL_MILLISECONDS);
   }
 
@@ -99,14 +98,19 @@ export async function chatView(root, leaving, stored, sought) {
     return;
   }
   thread.prepend(...messages.map(shown));
-  if (messages.at(-1).details.status === "handed_off") watch();
+  if (awaitsPerson(messages) && !leaving.aborted) watch();
   if (messages.some(({ details }) => details.status === "needs_approval")) {
     const { approvals } = await call("GET", "approvals");
-    const waiting = approvals.filter((one) => one.session === session && one.status === "pending");
+    const waiting = approvals.filter((one) => one.session === session && one.status !== "running");
     thread.append(...waiting.map((one) => approvalCard(one, turn)));
   }
   toEnd();
   thread.querySelector(".sought")?.scrollIntoView({ block: "center" });
+}
+
+function awaitsPerson(messages) {
+  const handedOff = messages.filter(({ details }) => details.status === "handed_off");
+  return handedOff.length > messages.filter(({ details }) => details.handoff).length;
 }
 
 function emptyIfMissing(error) {

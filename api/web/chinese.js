@@ -14,6 +14,7 @@ export const CHINESE = {
   "All facts, chats, tasks, private uploads and keys of {user} are erased for good.":
     "{user} 的全部记忆、对话、任务、私人文件和密钥都将被永久清除。",
   "Allow this action?": "允许执行此操作吗？",
+  "Answered by a person": "由人工答复",
   "Answered by {model}, and checked against the sources.": "由 {model} 作答，并已对照原文核查。",
   "Answers are quoted from your documents.": "回答直接引自你的文档。",
   "Answers from your documents, with the words that they rest on.": "从你的文档中找答案，句句有出处。",
@@ -81,6 +82,7 @@ export const CHINESE = {
   "Only you can see what you add.": "你添加的文件只有你能看到。",
   Output: "输出",
   "PDF, Word, Excel, slides, web pages, mail and text": "PDF、Word、Excel、幻灯片、网页、邮件和文本",
+  Planning: "规划",
   "Previous page": "上一页",
   Private: "私人",
   "Questions that wait for a person. Your answer appears in the user's chat.":
@@ -125,6 +127,8 @@ export const CHINESE = {
   "The text of these steps is not kept.": "这些步骤的文本未予保留。",
   "The whole library": "全部文档",
   "Thinking…": "思考中…",
+  "This action began, and its end was never seen. Check whether it took effect.":
+    "此操作已开始执行，但结果未知。请确认它是否已生效。",
   "This answer was erased, or drew on a document that is gone.": "此回答已被清除，或其引用的文档已不可用。",
   Time: "用时",
   Tokens: "词元",
@@ -139,7 +143,10 @@ export const CHINESE = {
   "You may edit the arguments first.": "批准前可以先修改参数。",
   "Your answer": "你的答复",
   "Your key": "你的密钥",
+  "asked for a person": "要求转人工",
   "cost {cost}": "费用 {cost}",
+  "got an unsure answer": "回答不够确定",
+  "got no answer three times": "连续三次未得到答案",
   "page {page}": "第 {page} 页",
   "rows {first}–{last}": "第 {first}–{last} 行",
   "still being indexed": "仍在建立索引",

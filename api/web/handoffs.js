@@ -6,6 +6,11 @@ import { fill, form, h } from "./dom.js";
 import { date, dotted, t } from "./words.js";
 
 const EVERYBODY = { asUser: false };
+const REASONS = {
+  asked: t("asked for a person"),
+  repeated: t("got no answer three times"),
+  unsure: t("got an unsure answer"),
+};
 
 export async function handoffsView(root) {
   const list = h("section");
@@ -31,7 +36,7 @@ export async function handoffsView(root) {
 
     const item = h(
       "li.handoff",
-      h("div", h("p.fact", question), h("p.quiet", dotted(user, date(asked), reason))),
+      h("div", h("p.fact", question), h("p.quiet", dotted(user, date(asked), REASONS[reason]))),
       context.length > 0 && h("details.quiet", h("summary", t("The chat so far")), context.map(said)),
       form("form", answer, field, h("button.button.primary", t("Send"))),
     );

@@ -13,6 +13,7 @@ const NAMES = new Map([
   ["quote", t("Quoting")],
   ["repair", t("Correcting")],
   ["review", t("Reviewing")],
+  ["plan", t("Planning")],
   ["read", t("Reading")],
 ]);
 
@@ -48,8 +49,8 @@ export function openTimeline(id) {
 function row({ kind, name, agent, status, seconds, usage, input, output }, from, length) {
   const bar = h("span");
   Object.assign(bar.style, { marginLeft: `${Math.min(from, 0.99) * 100}%`, width: `${length * 100}%` });
-  const title = NAMES.get(kind) ?? name;
-  const about = dotted(title !== name && name !== kind && name, agent, status !== "ok" && status);
+  const title = kind === "tool" ? name : (NAMES.get(name) ?? NAMES.get(kind) ?? name);
+  const about = dotted(agent, status !== "ok" && status);
   const spent = dotted(
     tokens(usage) && t("{count} tokens", { count: number(tokens(usage)) }),
     usage.cost && t("cost {cost}", { cost: number(usage.cost) }),

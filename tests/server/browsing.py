@@ -18,7 +18,7 @@ def chromium():
     program = os.environ.get("CHROMIUM") or next(filter(None, found), None)
     if program is None:
         pytest.skip("the page's tests need Chromium: install it, or set CHROMIUM to its program")
-    expect.set_options(timeout=PATIENCE * 500)
+    expect.set_options(timeout=PATIENCE * 250)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
         yield browser

@@ -7,13 +7,15 @@ import pytest
 from tests.serving import upload
 from wellread.api.keys import SignIns
 from wellread.api.private_uploads import PrivateUploads
+from wellread.testing import Call, prompt_of
 
 BONUS = "How much is the director's bonus?"
 LEAVE = "How much annual leave do full-time employees get?"
 PUBLIC = {"/healthz", "/v1/sign-in/link"}
 # What a user's key may call, besides the routes under its own /v1/users/{user}. The rest are the owner's.
 OPEN_TO_USERS = re.compile(
-    r"/v1/(search|ask|chat/completions|models.*|me|sign-in|status|unread|jobs/.*|documents.*)$"
+    r"/v1/(search|ask|chat/completions|models.*|me|sign-in|status|unread|jobs/.*|documents.*"
+    r"|traces.*|brief|workflows.*|runs.*|approvals.*|handoffs(/{handoff})?)$"
 )
 
 
@@ -66,6 +68,52 @@ def test_a_body_cannot_name_another_user(server, kim, path, body):
     client = server.user(kim)
     assert client.post(path, json=body | {"user": kim}).status_code == 200
     assert client.post(path, json=body | {"user": kim.upper()}).status_code == 403
+
+
+def test_what_is_found_by_id_is_only_its_users(agent_server, model, kim, outbox):
+    own = agent_server.user(kim)
+    model.script.append(Call("send_email", {"to": f"{kim}@example.com", "body": "Hello"}))
+    paused = own.post("/v1/ask", json={"question": "Email my manager."}).json()
+    handoff = own.post("/v1/ask", json={"question": "I want to talk to a human."}).json()["handoff"]
+    trace, approval = paused["trace"], paused["approval"]["id"]
+    calls = [
+        ("get", f"/v1/traces/{trace}", None),
+        ("post", f"/v1/traces/{trace}/feedback", {"rating": "up"}),
+        ("get", f"/v1/handoffs/{handoff}", None),
+        ("post", f"/v1/runs/{trace}/resume", {}),
+        ("post", f"/v1/approvals/{approval}", {"decision": "approve"}),
+    ]
+    service = agent_server.key(None)
+    for stranger in (
+        agent_server.user("ann"),
+        agent_server.client(service),
+        agent_server.client(service, **{"X-Wellread-User": "ann"}),
+    ):
+        assert {stranger.request(method, url, json=body).status_code for method, url, body in calls} == {404}
+        assert not any(
+            kim in stranger.get(f"/v1/{name}").text for name in ("traces", "runs", "approvals", "handoffs")
+        )
+    assert f"{kim}@example.com" not in outbox
+    assert {own.request(method, url, json=body).status_code for method, url, body in calls} == {200}
+    assert f"{kim}@example.com" in outbox
+
+
+def test_tools_and_traces_keep_to_the_grant(agent_server, model, kim):
+    secret = agent_server.assistant.documents.get("bonus.md").id
+    model.script.append(
+        [
+            Call("search_documents", {"query": BONUS}),
+            Call("read_document", {"source": "bonus.md"}),
+            Call("read_document", {"source": secret}),
+            Call("read_document"),
+        ]
+    )
+    reply = agent_server.user(kim).post("/v1/ask", json={"question": BONUS}).json()
+    assert (len(reply["tools"]), "docs/it-help.txt" in prompt_of(model.requests[1])) == (4, True)
+    assert not any("91,500" in prompt_of(request) for request in model.requests)
+    trace = agent_server.user(kim, ["hr"]).post("/v1/ask", json={"question": BONUS}).json()["trace"]
+    assert "91,500" in agent_server.user(kim, ["hr"]).get(f"/v1/traces/{trace}").text
+    assert "91,500" not in agent_server.user(kim).get(f"/v1/traces/{trace}").text
 
 
 def test_a_key_implies_its_user(server, kim):

@@ -42,7 +42,6 @@ def endless(agent_server, model, request):
         while not over.wait(0.05):
             yield {"choices": [{"index": 0, "delta": delta}]}
 
-    model.hung_up.clear()
     model.script.append(Raw(chunks()))
     yield agent_server, model
     over.set()
