@@ -105,7 +105,7 @@ def bind(
             for place in options
             if place.agrees
             and _is_related(figure, place)
-            and not any(_beats(rival, place) for rival in rivals)
+            and not any(_beats(claim, rival, place) for rival in rivals)
         ]
         standing = [
             p
@@ -172,7 +172,14 @@ def _is_related(figure: Figure, place: Place) -> bool:
     return distinctive or place.evidence.kind == "tool" or place.fit >= _LEAST_FIT
 
 
-def _beats(rival: Place, place: Place) -> bool:
+def _beats(claim: Wording, rival: Place, place: Place) -> bool:
+    # A passage in the other language fits badly however right it is, so fit says nothing against it.
+    if (
+        place.evidence.kind == "passage"
+        and rival.evidence.chinese != place.evidence.chinese
+        and not place.words
+    ):
+        return rival.alike and mass(rival.words) > mass(claim.terms) / 2
     # A tool's result is worked out from the documents' figures, so it is described in their words.
     if place.evidence.kind == "tool" and (rival.evidence is not place.evidence or not place.statement.cells):
         return (

@@ -1,25 +1,23 @@
 """The verdict on one sentence."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from wellread.agent.checking import names, own_words, prose
+from wellread.agent.checking import names, own_words, prose, translation
 from wellread.agent.checking.binding import Place, answers_otherwise, bind, contradicted, places
 from wellread.agent.checking.claims import Claim
-from wellread.agent.checking.evidence import Evidence, Statement
+from wellread.agent.checking.evidence import Evidence
 from wellread.agent.checking.figures import Figure, agrees
+from wellread.agent.checking.translation import Ranker
 from wellread.core.language import is_chinese
 
 Verdict = Literal["supported", "unverified", "unsupported"]
-# Scores how well each text says what the sentence says. Above 0 is a match.
-Ranker = Callable[[str, Sequence[str]], Sequence[float]]
 
 # No real sentence comes near these, and past them the work would grow with the square of the length.
 _LONGEST_SENTENCE = 4000
 _MOST_FIGURES = 60
-_MOST_RANKED = 24
 
 _LISTED = re.compile(r"[^:：,，.。]{1,60}[:：](.*)", re.DOTALL)
 _BETWEEN_ITEMS = re.compile(r"[,;，；、] ?(?:and |or )?| and | or |[和或]")
@@ -87,9 +85,10 @@ class _Check:
         missing += self._missing_words()
         if missing:
             return Checked("unsupported", claim.text, missing=tuple(dict.fromkeys(missing)))
-        matched = by_figure or prose.is_covered(wording, self.chosen) or self._match_translation()
+        if not (by_figure or prose.is_covered(wording, self.chosen)):
+            self.chosen = translation.match_prose(claim, self.sources, self.rank)
         declines = own_words.DECLINES.search(wording.text) and not by_figure
-        if self.doubtful or declines or not matched or prose.is_reversed(wording, self.chosen):
+        if self.doubtful or declines or not self.chosen or prose.is_reversed(wording, self.chosen):
             return Checked("unverified", claim.text)
         return Checked("supported", claim.text, tuple(_quotes(self.chosen | self._tables_queried())))
 
@@ -98,10 +97,12 @@ class _Check:
         if figure.loose:
             return not self._miscounts(figure, found)
         if place:
-            if self._is_foreign(place.evidence) and not (place := self._bind_translation(found, place)):
-                return False
+            holds: bool | None = True
+            if translation.is_foreign(self.claim, place.evidence):
+                place, holds = translation.judge_figure(self.claim, place, found, self.rank)
+            self.doubtful |= holds is None
             self.chosen[place.statement] = place.evidence
-            return True
+            return holds is not False
         if self._counts_items(figure) or self._names_passage(figure):
             return True
         # A report's year or a section's number may stand only in its name or heading.
@@ -190,44 +191,6 @@ class _Check:
         passages = [source for source in self.sources if source.kind == "passage"]
         used = [source for source in self.chosen.values() if source.kind == "passage"] or passages
         return chinese == is_chinese(self.claim.wording.text) and any(s.chinese != chinese for s in used)
-
-    def _is_foreign(self, source: Evidence) -> bool:
-        return source.kind == "passage" and source.chinese != is_chinese(self.claim.wording.text)
-
-    def _bind_translation(self, found: Sequence[Place], place: Place) -> Place | None:
-        """With no words in common, only a model can say which of a passage's like figures is meant."""
-        rivals = [
-            other for other in found if other.evidence is place.evidence and (other.alike or other.agrees)
-        ][:_MOST_RANKED]
-        if all(other.agrees or other.statement is place.statement for other in rivals):
-            return place
-        if self.rank is None:
-            self.doubtful = True
-            return place
-        # Without the figure, which would otherwise choose its own row.
-        text = self.claim.wording.text
-        for figure in reversed(self.claim.wording.figures):
-            if not figure.years and not figure.loose:
-                text = text[: figure.start] + text[figure.end :]
-        statements = list(dict.fromkeys(other.statement for other in rivals))
-        scores = dict(zip(statements, self.rank(text, [_readable(said) for said in statements]), strict=True))
-        agreeing = [other for other in rivals if other.agrees] or [place]
-        best = max(agreeing, key=lambda other: scores.get(other.statement, float("-inf")))
-        return best if scores.get(best.statement) == max(scores.values()) else None
-
-    def _match_translation(self) -> bool:
-        foreign = [source for source in self.sources if self._is_foreign(source)]
-        cited = [source for source in foreign if source.n in self.claim.markers] or foreign
-        options = [(statement, source) for source in cited for statement in source.statements][:_MOST_RANKED]
-        if not (self.rank and options and self.claim.wording.terms):
-            return False
-        scores = list(self.rank(self.claim.wording.text, [_readable(said) for said, _ in options]))
-        self.chosen = dict([options[scores.index(max(scores))]])
-        return max(scores) > 0
-
-
-def _readable(statement: Statement) -> str:
-    return f"{statement.header}\n{statement.text}".strip()
 
 
 def _quotes(chosen: prose.Chosen) -> Iterator[tuple[Evidence, str]]:

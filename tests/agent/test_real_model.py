@@ -1,4 +1,7 @@
-"""Against a real chat model. Set TEST_MODEL_URL, and if needed TEST_MODEL and TEST_MODEL_KEY."""
+"""Against a real chat model. Set TEST_MODEL_URL, and if needed TEST_MODEL and TEST_MODEL_KEY.
+
+A model that reasons needs TEST_MODEL_TOKENS, the length of a reply, raised to a few thousand.
+"""
 
 import os
 import re
@@ -19,7 +22,9 @@ def assistant(tmp_path_factory):
         "model": os.environ.get("TEST_MODEL", "local"),
         "openai_api_key": os.environ.get("TEST_MODEL_KEY"),
     }
-    with Assistant(tmp_path_factory.mktemp("home"), model_timeout=600, **server) as assistant:
+    # A small model can ramble for minutes.
+    limits = {"model_timeout": 600, "max_output_tokens": os.environ.get("TEST_MODEL_TOKENS", 100)}
+    with Assistant(tmp_path_factory.mktemp("home"), **server, **limits) as assistant:
         assistant.ingest(Path(__file__).parents[2] / "data/docs")
         yield assistant
 

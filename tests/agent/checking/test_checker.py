@@ -212,8 +212,8 @@ def test_across_languages_a_ranker_tells_rows_apart_and_without_one_nothing_is_v
     ("right", "wrong"),
     [
         (
-            "Senior engineers get 8,000 yuan a year for training.",
-            "Senior engineers get 12,000 yuan a year for training.",
+            "Managers have a training budget of 12,000 yuan.",
+            "Managers have a training budget of 4,000 yuan.",
         ),
         ("2023年的营业收入为52.1亿美元。", "2023年的营业收入为6.12亿美元。"),
         ("全职员工每年有二十五天带薪年假。", "全职员工每年有十天带薪年假。"),
