@@ -3,10 +3,10 @@
 import atexit
 import os
 import threading
-from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar
 
 from wellread.core.catalog import Catalog
 from wellread.core.models.local import LocalModels
@@ -37,6 +37,13 @@ if TYPE_CHECKING:
     from wellread.memory.service import Memory
 
 PathLike = str | os.PathLike[str]
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def _with_parameters_of(_: Callable[P, object]) -> Callable[[Callable[..., R]], Callable[P, R]]:
+    """Tells type checkers and editors what a method's `**details` are."""
+    return lambda method: method
 
 
 class Assistant:
@@ -108,12 +115,6 @@ class Assistant:
     def search(self, query: str, k: int = 5, *, where: Filter = EVERYTHING) -> list[Hit]:
         return self.searcher.search(query, k, where)
 
-    def ask(self, question: str, **details: Any) -> "Reply":
-        """The reply that `stream` ends with."""
-        from wellread.agent.events import reply_of
-
-        return reply_of(self.stream(question, **details))
-
     def stream(
         self,
         question: str,
@@ -137,6 +138,13 @@ class Assistant:
         return self.agent.run(
             Question(question, user, session, where, past, mode, schema_of(schema), review, budget)
         )
+
+    @_with_parameters_of(stream)
+    def ask(self, question: str, **details: Any) -> "Reply":
+        """The reply that `stream` ends with."""
+        from wellread.agent.events import reply_of
+
+        return reply_of(self.stream(question, **details))
 
     def approve(self, approval: str, arguments: Mapping[str, Any] | None = None) -> "Reply":
         """Run the call that waits, with other arguments if they are given, and go on with its job."""
@@ -167,12 +175,14 @@ class Assistant:
         """A structured, cited brief, in Markdown."""
         return self.run("brief", {"topic": topic, "words": words}, **about)
 
+    @_with_parameters_of(stream)
     async def aask(self, question: str, **details: Any) -> "Reply":
         """`ask`, for async code. Cancelling it stops the turn."""
         from wellread.agent.events import reply_of
 
         return reply_of([event async for event in self.astream(question, **details)])
 
+    @_with_parameters_of(stream)
     def astream(self, question: str, **details: Any) -> AsyncGenerator["Event", None]:
         """`stream`, for async code."""
         from wellread.api.relay import relay

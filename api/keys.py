@@ -149,7 +149,7 @@ class SignIns:
         query = select(keys).select_from(sign_ins.outerjoin(keys))
         with self._catalog.read() as connection:
             row = connection.execute(query.where(*self._valid(token), ~sign_ins.c.is_link)).first()
-        return row and SignIn(_key(row) if row.id else None)
+        return SignIn(_key(row) if row.id else None) if row else None
 
     def end(self, token: str) -> None:
         with self._catalog.write() as connection:

@@ -16,7 +16,8 @@ from wellread.api.cli.options import (
     filter_of,
     open_assistant,
 )
-from wellread.api.cli.output import place, say, show_json
+from wellread.api.cli.output import say, show_json
+from wellread.api.places import place
 
 app = typer.Typer()
 

@@ -4,7 +4,8 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from wellread.api.cli.output import place, say, show_json
+from wellread.api.cli.output import say, show_json
+from wellread.api.places import place
 from wellread.api.wire import to_json
 from wellread.core.errors import InvalidInputError
 

@@ -14,11 +14,11 @@ from pydantic import BaseModel, Field
 from wellread.agent.events import Done, Event, Text
 from wellread.agent.replies import Reply
 from wellread.api.callers import Caller
-from wellread.api.cli.output import place
 from wellread.api.clients.front_ends import Said, housekeeping_reply, own_words
 from wellread.api.http.access import Calling
 from wellread.api.http.responses import respond
 from wellread.api.http.turns import Dialect, frame, turn_response
+from wellread.api.places import place
 from wellread.core.errors import InvalidInputError, NotFoundError
 from wellread.memory.limits import MESSAGE_CHARACTERS, storable
 from wellread.memory.reading.secrets import mask_secrets

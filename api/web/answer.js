@@ -42,6 +42,11 @@ export function makeAnswer(stored) {
     showPlan(reply.plan ?? []);
     if (answer === ERASED)
       return end(h("p.quiet", t("This answer was erased, or drew on a document that is gone.")));
+    // The last paragraph then spells out the call, which the approval's own card shows better.
+    if (reply.approval) {
+      fill(prose, markdown(answer.split("\n\n").slice(0, -1).join("\n\n"), marker));
+      return end(notices(reply), sources(reply));
+    }
     fill(prose, markdown(answer, marker));
     end(notices(reply), sources(reply), remembered(reply), actions(reply));
   }
@@ -65,27 +70,26 @@ export function makeAnswer(stored) {
   return { element, take, fail };
 }
 
-function notices({ status, handoff, notice, unverified = [] }) {
-  const doubts = unverified.map((sentence) => h("li", sentence));
-  return [
-    handoff && status === "answered" && h("p.quiet", t("Answered by a person")),
-    notice && h("p.notice", notice),
-    doubts.length > 0 && h("div.notice", t("Not matched to any source:"), h("ul", doubts)),
-  ];
+function notices({ status, handoff, notice }) {
+  const personal = handoff && status === "answered" && h("p.quiet", t("Answered by a person"));
+  return [personal, notice && h("p.notice", notice)];
 }
 
+/** One chip for each place, however many quotes come from it. */
 function sources({ citations = [], nearest = [] }) {
-  const chip = (cited) =>
+  const found = citations.length ? citations : nearest.map((hit) => ({ ...hit, quote: hit.text }));
+  const places = Map.groupBy(found, (one) => `${one.document_id} ${one.source} ${place(one)}`);
+  const chips = [...places.values()].map((group) =>
     h(
       "button.source",
-      { title: cited.quote, onclick: () => openSource(cited) },
-      cited.n ? h("span.marker", String(cited.n)) : icon("file"),
-      h("span", fileName(cited.source)),
-      h("span.quiet", place(cited)),
-    );
-  if (citations.length) return h("div.sources", citations.map(chip));
-  const closest = nearest.map((hit) => chip({ ...hit, quote: hit.text }));
-  return closest.length > 0 && h("div.sources", h("span.quiet", t("Closest passages")), closest);
+      { title: group[0].quote, onclick: () => openSource(group[0]) },
+      citations.length ? h("span.marker", group.map(({ n }) => n).join(", ")) : icon("file"),
+      h("span", fileName(group[0].source)),
+      h("span.quiet", place(group[0])),
+    ),
+  );
+  const label = !citations.length && h("span.quiet", t("Closest passages"));
+  return chips.length > 0 && h("div.sources", label, chips);
 }
 
 function remembered({ memories = [] }) {
@@ -100,7 +104,7 @@ function actions({ answer, trace }) {
   };
   const thumb = (name, label, rating) => {
     const one = iconButton(name, label, async () => {
-      await send("POST", `traces/${trace}/feedback`, { body: { rating } });
+      await send("POST", `traces/${encodeURIComponent(trace)}/feedback`, { body: { rating } });
       for (const other of thumbs) other.ariaPressed = other === one;
     });
     one.ariaPressed = false;

@@ -22,9 +22,11 @@ export async function send(method, path, { body, signal, key, asUser = true } = 
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
-  const reply = await fetch(`v1/${path}`, { method, headers, body, signal }).catch((error) => {
-    throw signal?.aborted ? error : new Refusal(0, t("The server cannot be reached."));
-  });
+  const reply = await fetch(`v1/${path}`, { method, headers, body, signal, cache: "no-store" }).catch(
+    (error) => {
+      throw signal?.aborted ? error : new Refusal(0, t("The server cannot be reached."));
+    },
+  );
   if (reply.ok) return reply;
   if (reply.status === 401 && me.role) forgetToken();
   const said = await reply.json().catch(() => null);

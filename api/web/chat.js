@@ -70,8 +70,11 @@ export async function chatView(root, leaving, stored, sought) {
 
   const load = () => all(mine("sessions", session), "messages").catch(emptyIfMissing);
 
-  function shown({ id, role, content, details }) {
-    const element = role === "user" ? question(content) : makeAnswer({ ...details, answer: content }).element;
+  function shown({ id, role, content, details: { status, citations, trace, handoff } }) {
+    const element =
+      role === "user"
+        ? question(content)
+        : makeAnswer({ answer: content, status, citations, trace, handoff }).element;
     seen.add(id);
     element.classList.toggle("sought", id === sought);
     return element;

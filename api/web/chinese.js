@@ -75,7 +75,6 @@ export const CHINESE = {
     "没有密钥？请打开服务器启动时显示的链接，或向管理员索取。",
   "No prices set": "未设置价格",
   "Nobody is waiting.": "没有待处理的问题。",
-  "Not matched to any source:": "以下内容未能找到出处：",
   "Nothing here yet. Add the documents that you want answers from.": "还没有文档。请添加你想查询的文档。",
   "Nothing yet. When you tell Wellread something lasting about yourself, it appears here.":
     "还没有记忆。你告诉 Wellread 的个人情况和长期偏好会显示在这里。",

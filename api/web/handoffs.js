@@ -3,6 +3,7 @@
 import { call } from "./api.js";
 import { toast } from "./dialogs.js";
 import { fill, form, h } from "./dom.js";
+import { markdown } from "./markdown.js";
 import { date, dotted, t } from "./words.js";
 
 const EVERYBODY = { asUser: false };
@@ -25,7 +26,11 @@ export async function handoffsView(root) {
       "aria-label": t("Your answer"),
     });
     const said = ({ role, content }) =>
-      h("p", h("strong", role === "user" ? (user ?? t("User")) : "Wellread"), " ", content);
+      h(
+        "div.said",
+        h("strong", role === "user" ? (user ?? t("User")) : "Wellread"),
+        markdown(content, (n) => `[${n}]`),
+      );
 
     async function answer() {
       await call("POST", `handoffs/${id}/answer`, { text: field.value }, EVERYBODY);

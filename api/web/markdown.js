@@ -15,6 +15,7 @@ const DEEPEST = 8;
 const INLINE = new RegExp(
   [
     /\\(?<escaped>[*_`[\]|#])/,
+    /(?<doubt>\(unverified\)|（未核实）)/,
     /`(?<code>[^`]+)`/,
     /\[(?<n>\d{1,4})\](?!\(http)/,
     /!?\[(?<label>[^\]\n]{0,200})\]\((?<address>[^)\s]{1,2000})\)/,
@@ -121,11 +122,13 @@ function inline(text, marker) {
   const nodes = [];
   let at = 0;
   for (const match of text.matchAll(INLINE)) {
-    const { escaped, code, n, label, address, strong, emphasis } = match.groups;
-    nodes.push(text.slice(at, match.index));
+    const { escaped, code, n, label, address, strong, emphasis, doubt } = match.groups;
+    const before = text.slice(at, match.index);
+    nodes.push(n ? before.trimEnd() : before);
     if (escaped) nodes.push(escaped);
     else if (code) nodes.push(h("code", code));
-    else if (n) nodes.push(marker(Number(n)));
+    else if (n) nodes.push(h("span.tied", "\u00a0", marker(Number(n))));
+    else if (doubt) nodes.push(h("span.doubt", doubt));
     else if (address) nodes.push(`${label} (${address})`);
     else nodes.push(h(strong ? "strong" : "em", inline(strong ?? emphasis, marker)));
     at = match.index + match[0].length;

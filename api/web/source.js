@@ -15,6 +15,8 @@ export function openSource(cited) {
   const path = `documents/${encodeURIComponent(cited.document_id)}`;
   const download = async () => save(await (await send("GET", `${path}/file`)).blob(), fileName(cited.source));
   return openPanel(fileName(cited.source), dotted(cited.source, place(cited)), async (tools) => {
+    // A web page is cited, and not kept.
+    if (!cited.document_id) return h("p.passage", h("mark", String(cited.quote)));
     const isPdf = cited.source.toLowerCase().endsWith(".pdf");
     // A PDF that is locked, or no longer on the server, still has its text.
     const shown = (isPdf && (await pages(path, cited, tools).catch(() => null))) || (await text(path, cited));
@@ -28,7 +30,7 @@ async function pages(path, { page, quote = "" }, tools) {
   const count = h("span.quiet");
   const back = iconButton("back", t("Previous page"), () => show(current - 1));
   const next = iconButton("next", t("Next page"), () => show(current + 1));
-  let current = page ?? 1;
+  let current = Number(page ?? 1);
 
   async function show(wanted) {
     const own = wanted === page ? quote : "";

@@ -22,7 +22,7 @@ const tokens = (usage) => usage.input_tokens + usage.output_tokens;
 
 export function openTimeline(id) {
   return openPanel(t("How this answer was made"), "", async () => {
-    const { steps, usage, seconds, withheld } = await call("GET", `traces/${id}`);
+    const { steps, usage, seconds, withheld } = await call("GET", `traces/${encodeURIComponent(id)}`);
     const totals = [
       [t("Time"), duration(seconds)],
       [t("Model calls"), number(usage.calls)],

@@ -157,9 +157,9 @@ def test_markdown_becomes_elements_but_never_links_or_images(page):
         }""",
         text,
     )
-    assert re.sub(r' \w+="\w*"|</?(p|div|thead|tbody)\b[^>]*>', "", rendered) == (
-        "<h3>Plan</h3><ol><li><strong>Book</strong> it <sup>1</sup><ul><li>by <code>train</code></li></ul>"
-        "</li><li>Go, <em>soon</em></li></ol>"
+    assert re.sub(r' \w+="\w*"|</?(p|div|span|thead|tbody)\b[^>]*>', "", rendered) == (
+        "<h3>Plan</h3><ol><li><strong>Book</strong> it&nbsp;<sup>1</sup><ul><li>by <code>train</code></li>"
+        "</ul></li><li>Go, <em>soon</em></li></ol>"
         "<table><tr><th>A</th><th>B</th></tr><tr><td>2 * 3 * 4</td><td>x</td></tr></table>"
         "<blockquote>Said</blockquote><pre>&lt;b&gt;[1]&lt;/b&gt;</pre><hr>"
         "here (javascript:alert) p (http://remote.invalid/p)"
