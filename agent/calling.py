@@ -13,7 +13,7 @@ from wellread.agent.prompting import defanged, shown
 from wellread.agent.replies import Approval
 from wellread.agent.running import Running
 from wellread.agent.specialists import Specialist
-from wellread.agent.tools import Arguments, Tool, ToolResult
+from wellread.agent.tools import MEMORY_TOOLS, Arguments, Tool, ToolResult
 from wellread.agent.traces import TraceStep
 from wellread.core.chat.messages import ChatMessage, ToolCall
 from wellread.core.chat.text_protocol import parse_arguments
@@ -167,7 +167,7 @@ class Caller:
         self.evidence += [passage for passage in passages if passage not in self.evidence]
         if result.status != "ok" or not result.text:
             return
-        if call.name in ("recall", "remember", "forget"):
+        if call.name in MEMORY_TOOLS:
             self.evidence.append(Evidence("user", result.text))
             return
         # A result such as `42` means little alone. But an argument is the model's word, and no evidence,

@@ -75,9 +75,10 @@ class Job:
     trace: Recorder
     # The most calls that one loop may make.
     loop_steps: int
-    # Those on offer to the model, and all that the assistant has.
+    # Those on offer to the model, all that the assistant has, and those of any that this job may use.
     tools: Sequence[Tool] = ()
     all_tools: Callable[[], Sequence[Tool]] = tuple
+    allowed: Callable[[Sequence[Tool]], list[Tool]] = list
     journal: Journal = field(default_factory=Journal)
     # Knows the user's decisions. A job has one once it is stored.
     gate: "Gate | None" = None

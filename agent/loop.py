@@ -84,9 +84,7 @@ def work(job: Job, task: Assignment) -> Working[Outcome]:
 
 def for_specialist(job: Job, task: Assignment, who: Specialist) -> Working[Assignment]:
     """The task with the specialist's own prompt and tools, and a first search if it can search."""
-    tools = [
-        tool for tool in who.toolbox(job.all_tools()) if job.context.user is not None or not tool.needs_user
-    ]
+    tools = job.allowed(who.toolbox(job.all_tools()))
     task = replace(task, tools=tools, instructions=who.prompt, agent=who.name)
     if any(tool.name == "search_documents" for tool in tools):
         task = replace(task, passages=(yield from job.search(task)))

@@ -20,7 +20,7 @@ from wellread.agent.quoting.quoter import Quoter
 from wellread.agent.replies import Reply
 from wellread.agent.runs import Gate, RunRecord, Runs, Verdict, new_approval, settled_error
 from wellread.agent.specialists import Specialist
-from wellread.agent.tools import Arguments, Services, Tool, ToolContext
+from wellread.agent.tools import MEMORY_TOOLS, Arguments, Services, Tool, ToolContext
 from wellread.agent.traces import Recorder, Traces
 from wellread.agent.turn import Turn
 from wellread.agent.wording import phrase
@@ -99,7 +99,7 @@ class Agent:
         workflow = self._workflow(workflow) if isinstance(workflow, str) else workflow
         arguments = workflow.checked(arguments)
         about = Question(workflow.name, user, where=where, budget=budget)
-        job = self._job(about, longer=True)
+        job = self._job(about, workflow=True)
         about = replace(about, session=job.context.session)
         with self.runs.holding(job.trace.id):
             self.runs.create(job.trace, workflow.name, [as_json(Question, about), arguments], {})
@@ -155,7 +155,7 @@ class Agent:
             held := entries.pop(DOCUMENTS_READ, []), Filter(question.where.collections)
         ):
             raise ConflictError("a document that this job had read is gone or out of reach: start it again")
-        job = self._job(question, longer=bool(record.workflow))
+        job = self._job(question, workflow=bool(record.workflow))
         job.trace.id, job.trace.documents, job.journal = record.id, set(held), Journal(entries)
         self._keep(job, gate)
         if record.workflow:
@@ -164,19 +164,26 @@ class Agent:
             turn = Turn(job, question, self.traces, self.handoffs)
             yield from self._drive(job, question, turn.work(), turn.conclude)
 
-    def _job(self, question: Question, *, longer: bool = False, model: ChatModel | None = None) -> Job:
+    def _job(self, question: Question, *, workflow: bool = False, model: ChatModel | None = None) -> Job:
         user, session, model = question.user, question.session or uuid.uuid4().hex[:12], model or self.model
         check_id("session id", session)
         if user is not None:
             check_id("user id", user)
-        offered = self.tools if model and self.settings.tool_calls != "off" else ()
-        tools = [tool for tool in offered if user is not None or not tool.needs_user]
-        longer = longer or route(question) != "answer" or any(isinstance(tool, Specialist) for tool in tools)
+        # What a workflow recalled would stay in its saved steps after the user had it forgotten.
+        barred = MEMORY_TOOLS if workflow else ()
+
+        def allowed(tools: Sequence[Tool]) -> list[Tool]:
+            return [t for t in tools if (user is not None or not t.needs_user) and t.name not in barred]
+
+        tools = allowed(self.tools) if model and self.settings.tool_calls != "off" else []
+        longer = (
+            workflow or route(question) != "answer" or any(isinstance(tool, Specialist) for tool in tools)
+        )
         meter = Meter(question.budget or Budget.of(self.settings, longer=longer), self.settings)
         context = ToolContext(self.services, user, session, question.where, question.text)
         trace = Recorder(user, session, question.text, epoch=self.traces.epoch(user))
         steps = question.budget.steps if question.budget else self.settings.max_steps
-        return Job(context, self.quoter, model, meter, trace, steps, tools, all_tools=lambda: self.tools)
+        return Job(context, self.quoter, model, meter, trace, steps, tools, lambda: self.tools, allowed)
 
     def _keep(self, job: Job, gate: Gate | None) -> None:
         """From here on, every step is saved as it ends."""
@@ -212,7 +219,7 @@ class Agent:
             if job.gate is None:
                 if not unchanged:
                     raise ConflictError("something was erased during this turn, so it cannot wait: ask again")
-                kept = replace(question, text=mask_secrets(question.text), session=reply.session)
+                kept = replace(_masked(question), session=reply.session)
                 self.runs.create(
                     job.trace, "", [as_json(Question, kept), {}], job.journal.dump() | _held(job)
                 )
@@ -239,6 +246,13 @@ class Agent:
         if name not in self.workflows:
             raise NotFoundError(f"there is no workflow {name[:64]!r}. There are: {', '.join(self.workflows)}")
         return self.workflows[name]
+
+
+def _masked(question: Question) -> Question:
+    history = question.history and tuple(
+        replace(m, content=mask_secrets(m.content)) for m in question.history
+    )
+    return replace(question, text=mask_secrets(question.text), history=history)
 
 
 def _held(job: Job) -> Json:

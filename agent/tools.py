@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 ToolStatus = Literal["ok", "empty", "error", "timeout", "refused"]
 Arguments = Mapping[str, Any]
+MEMORY_TOOLS = ("recall", "remember", "forget")
 # What OpenAI's protocol allows.
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 

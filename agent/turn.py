@@ -70,9 +70,9 @@ class Turn:
             echoed = [fact.id for fact in reply.memories if words & set(content_terms(fact.text))]
             details |= {"trace": reply.trace, "facts": echoed}
             details |= {"approval": reply.approval.id} if reply.approval else {}
-            # What could not be matched may paraphrase any passage that the model saw.
+            # What was not matched, such as a call's arguments, may repeat any passage that the model saw.
             drawn = {c.document_id for c in reply.citations} | job.context.notes.get("documents", set())
-            drawn |= job.trace.documents if reply.unverified else set()
+            drawn |= job.trace.documents if reply.unverified or reply.approval else set()
             documents = sorted(drawn - {""})
             self._memory.say(
                 job.context.user, reply.session, reply.answer, documents=documents, details=details
@@ -121,7 +121,8 @@ class Turn:
         earlier = tuple(message.content for message in history if message.role == "user")
         job.context = replace(job.context, message_id=opening.heard.message_id, earlier=earlier)
         job.trace.earlier = [mask_secrets(text) for text in earlier[-3:]]
-        job.trace.private |= opening.heard.private or mask_secrets(question.text) != question.text
+        unread = [question.text, *(message.content for message in question.history or ())]
+        job.trace.private |= opening.heard.private or any(mask_secrets(text) != text for text in unread)
         job.trace.documents.update(own for message in history if job.model for own in message.documents)
         return Assignment(
             question.text,
@@ -146,10 +147,13 @@ class Turn:
 
             return (yield from survey(job, task))
         if mode == "read":
-            from wellread.agent.longer.reading import documents_meant, read
+            from wellread.agent.longer.naming import names_nothing, texts_meant
+            from wellread.agent.longer.reading import read
 
-            if entries := documents_meant(job, task, surely=self._question.mode == "read"):
-                return (yield from read(job, task, entries))
+            if documents := texts_meant(job, task, surely=self._question.mode == "read"):
+                return (yield from read(job, task, documents))
+            if names_nothing(task.question) and not task.history:
+                return Reply(phrase("which document", task.question), "needs_input")
             mode = route(self._question, can_read=False)
         task = replace(task, passages=(yield from job.search(task)))
         if mode == "plan" and job.model:

@@ -32,6 +32,10 @@ _PHRASES = {
         "I have passed this to a person. Their answer will appear in this conversation.",
         "已转交人工处理，答复会出现在本次对话中。",
     ),
+    "which document": (
+        "Which document do you mean? Ask again with its name.",
+        "你指的是哪份文档？请带上文档名再问一次。",
+    ),
     "read": ("This rests on {} of the {} passages.", "以上依据的是{}/{}个段落。"),
     "checked": ("Checked {} of {} documents; {} matched.", "已检查{}/{}份文档，其中{}份符合。"),
     "table": ("| Document | What it says |", "| 文档 | 相关内容 |"),

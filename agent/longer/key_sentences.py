@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +12,10 @@ from wellread.core.sentences import sentences
 from wellread.core.terms import content_terms
 from wellread.search.hits import Hit
 
+# A sentence that opens so means little without the one before it.
+_LEANS_BACK = re.compile(
+    r"(?:It|They|These|Such|For example|However|In addition|Also|Therefore)\b|但|因此|此外|例如"
+)
 _LEAST_TERMS = 3
 _LONGEST = 500
 # What is left of a term's or a section's worth once a chosen sentence has it.
@@ -50,7 +55,8 @@ def key_sentences(hits: Sequence[Hit], most: int) -> list[Quote]:
         quote, opens = quotes[at]
         whole = quote.hit.kind == "prose" and quote.text.rstrip('"”)）').endswith((".", "。", "!", "！"))
         fit = whole and len(terms[at]) >= _LEAST_TERMS and len(quote.text) <= _LONGEST
-        base = sum(worth.get(term, 0) for term in terms[at]) / (len(terms[at]) + 4) ** 0.7
+        fit = fit and not _LEANS_BACK.match(quote.text)
+        base = sum(worth.get(term, 0) for term in terms[at]) / (len(terms[at]) + 4) ** 0.8
         return float(
             base * (1 if fit else 0.1) * (1.3 if opens else 1) * _SECTION_SAID ** sections[section(at)]
         )

@@ -65,6 +65,12 @@ def test_without_a_model_a_summary_is_key_sentences_from_every_section(handbook)
     assert {c.source for c in both.citations} == {"docs/leave.md", "docs/it-help.txt"}
 
 
+def test_a_named_section_is_summarised_alone_and_an_unnamed_document_is_asked_for(handbook):
+    reply = handbook.ask("Summarise the claiming section of travel.pdf")
+    assert {citation.heading.rpartition(" > ")[2] for citation in reply.citations} == {"Claiming expenses"}
+    assert handbook.ask("Summarise this paper").status == "needs_input"
+
+
 def test_a_summary_of_a_topic_is_a_plain_question(scripted):
     assistant, model = scripted("NOT_FOUND")
     assistant.ask("Summarise the rules for a sick leave note")

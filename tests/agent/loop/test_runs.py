@@ -298,3 +298,13 @@ def test_removing_a_document_empties_the_run_that_read_it(scripted, tmp_path):
     assistant.upload({"invoice.md": b"The invoice is from Quillfeather."})
     with pytest.raises(ConflictError, match="gone"):
         assistant.approve(approval)
+
+
+def test_a_workflow_is_not_given_the_users_memory(scripted, kim):
+    @workflow
+    def nosy(run: Run) -> str:
+        return run.ask("What do I like?").status
+
+    assistant, model = scripted("NOT_FOUND")
+    assert assistant.run(nosy, user=kim).answer == "not_found"
+    assert "recall" not in [tool["function"]["name"] for tool in model.requests[0]["tools"]]
