@@ -15,7 +15,7 @@ from wellread.agent.wording import phrase
 from wellread.core.chat.messages import Json
 from wellread.core.terms import content_terms
 from wellread.memory.reading.secrets import mask_secrets
-from wellread.memory.records import Context, Fact, Heard, Usable
+from wellread.memory.records import Context, Fact, Heard
 from wellread.search.hits import Filter
 
 
@@ -36,9 +36,8 @@ class Turn:
         self._traces = traces
         self._handoffs = handoffs
         self._memory = job.context.services.memory
-        self._usable: Usable = partial(
-            job.context.services.searcher.usable, where=Filter(question.where.collections)
-        )
+        # The documents behind the earlier answers and the summary that memory gave this turn.
+        self._behind: set[str] = set()
         self._opening = Opening()
 
     def work(self) -> Working[Reply]:
@@ -73,6 +72,7 @@ class Turn:
             # What was not matched, such as a call's arguments, may repeat any passage that the model saw.
             drawn = {c.document_id for c in reply.citations} | job.context.notes.get("documents", set())
             drawn |= job.trace.documents if reply.unverified or reply.approval else set()
+            drawn |= self._behind if job.model and opening.context.summary and not reply.citations else set()
             documents = sorted(drawn - {""})
             self._memory.say(
                 job.context.user, reply.session, reply.answer, documents=documents, details=details
@@ -123,7 +123,7 @@ class Turn:
         job.trace.earlier = [mask_secrets(text) for text in earlier[-3:]]
         unread = [question.text, *(message.content for message in question.history or ())]
         job.trace.private |= opening.heard.private or any(mask_secrets(text) != text for text in unread)
-        job.trace.documents.update(own for message in history if job.model for own in message.documents)
+        job.trace.documents.update(self._behind if job.model else ())
         return Assignment(
             question.text,
             job.tools,
@@ -168,7 +168,17 @@ class Turn:
     def _remembered(self) -> Reply | None:
         user, session = self._question.user, self._job.context.session
         found = user and self._memory.answer(user, self._question.text, session=session, usable=self._usable)
-        return Reply(found.text, "answered", memories=found.facts) if found else None
+        if not found:
+            return None
+        self._job.context.notes.setdefault("documents", set()).update(found.documents)
+        return Reply(found.text, "answered", memories=found.facts)
+
+    def _usable(self, documents: Sequence[str]) -> bool:
+        usable = self._job.context.services.searcher.usable(
+            documents, Filter(self._question.where.collections)
+        )
+        self._behind.update(documents if usable else ())
+        return usable
 
     def _hand_off(self, reply: Reply, reason: str) -> Reply:
         handoff, fault = self._handoffs.add(self._job.context, self._job.trace.id, reason)

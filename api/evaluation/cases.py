@@ -53,6 +53,9 @@ def read_lines(file: Path, shape: type[Line]) -> list[Line]:
             found += [shape.model_validate_json(line)] if line.strip() else []
         except ValidationError as error:
             fault = error.errors()[0]
+            if fault["loc"] == ("sources",) and fault["input"] is None:
+                # Exported feedback that nobody has labelled yet.
+                continue
             where = "".join(f"{part}: " for part in fault["loc"])
             raise InvalidInputError(f"{file}, line {number}: {where}{fault['msg']}") from error
     if not found:

@@ -126,3 +126,11 @@ def test_a_task_is_scored_by_its_answer_and_its_tools(scripted):
     assert score_task(reply, ["25 days"], ["search_documents"]) == TaskScore(True, 1.0)
     assert score_task(reply, ["25 days"], ["search_documents", "calculate"]) == TaskScore(False, 0.5)
     assert score_task(reply, ["5 days"], None) == TaskScore(False, None)
+
+
+def test_an_answer_that_repeats_an_earlier_one_rests_on_its_documents(handbook, kim):
+    first = handbook.ask(LEAVE, user=kim)
+    again = handbook.ask("What did you just say?", user=kim, session=first.session)
+    assert "25 days" in again.answer
+    assert "25 days" not in repr(handbook.memory.messages(kim, first.session, usable=lambda _: False))
+    assert handbook.agent.traces.get(again.trace, usable=lambda _: False).withheld
