@@ -1,19 +1,19 @@
 """Files that one user uploaded for themselves, and their erasure."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, func, select, update
 
 from wellread.core import changelog
 from wellread.core.collections import private_collection
-from wellread.core.errors import NotFoundError
+from wellread.core.errors import NotFoundError, TooLargeError
 from wellread.core.generations import active_generation
 from wellread.core.progress import unwatched
 from wellread.core.schema.keys import private_collections
-from wellread.core.schema.library import documents, generations, jobs, problems
+from wellread.core.schema.library import documents, generations, jobs, problems, uploads
 from wellread.ingest import store
 
 if TYPE_CHECKING:
@@ -27,6 +27,14 @@ class PrivateUploads:
         self.collection = private_collection(user)
         self._this = private_collections.c.name == self.collection
 
+    def check_room(self, sizes: Mapping[str, int]) -> None:
+        """Refuse files, by source and size, that would take the user past their quota."""
+        kept = select(documents.c.source, func.length(uploads.c.data)).join_from(documents, uploads)
+        with self._catalog.read() as connection:
+            stored = dict(connection.execute(kept.where(documents.c.collection == self.collection)).all())
+        if sum({**stored, **sizes}.values()) > (limit := self._assistant.settings.private_mb) << 20:
+            raise TooLargeError(f"a user's uploads are limited to {limit:,} MB (the setting private_mb)")
+
     def accept(self) -> str:
         """Note that an upload has arrived, and give the token to store it under."""
         new = self._catalog.insert(private_collections).values(name=self.collection, token=uuid.uuid4().hex)
@@ -35,10 +43,12 @@ class PrivateUploads:
             return str(connection.scalar(select(private_collections.c.token).where(self._this)))
 
     @contextmanager
-    def storing(self, token: str) -> Iterator[None]:
+    def storing(self, token: str, sizes: Mapping[str, int]) -> Iterator[None]:
         """An upload that was accepted before its user was erased must not bring their files back."""
         if self._token() != token:
             raise NotFoundError("the user was erased before the upload was stored")
+        # Other uploads may have been stored while this one waited.
+        self.check_room(sizes)
         try:
             yield
         finally:

@@ -83,6 +83,7 @@ class Settings:
     max_turns: int = field(default=128, metadata={"least": 1})
     body_mb: int = field(default=32, metadata={"least": 1})
     upload_mb: int = field(default=512, metadata={"least": 1})
+    private_mb: int = 1024
     owner_rate: int = 0
     key_rate: int = 1200
     key_daily_tokens: int = 2_000_000

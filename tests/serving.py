@@ -1,8 +1,9 @@
 """A real server on loopback, in a thread of the test's process."""
 
 import socket
+import subprocess
+import sys
 import threading
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ import httpx2
 import uvicorn
 from fastapi import FastAPI
 
+from tests.processes import until
 from wellread import Assistant
 from wellread.api.http.app import create_app
 
@@ -55,19 +57,11 @@ def serving(assistant):
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
-            assert eventually(lambda: server.started)
+            until(lambda: server.started)
             yield Server(assistant, app, f"http://127.0.0.1:{listener.getsockname()[1]}")
         finally:
             server.should_exit = True
             thread.join(PATIENCE)
-
-
-def eventually(condition):
-    """The condition's first true value, or its last one if patience runs out."""
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()) and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return value
 
 
 def upload(client, files, **params):
@@ -79,4 +73,21 @@ def upload(client, files, **params):
         job = client.get(f"/v1/jobs/{reply.json()['id']}").json()
         return job if job["state"] in ("done", "failed") else None
 
-    return eventually(finished)
+    return until(finished)
+
+
+def sources(client, query, **body):
+    reply = client.post("/v1/search", json={"query": query, "k": 50, **body})
+    assert reply.status_code == 200, reply.text
+    return {hit["source"] for hit in reply.json()["hits"]}
+
+
+def files_holding(folder, pattern):
+    """Another process reads them, as closing the catalog's file here would drop this one's SQLite locks."""
+    program = (
+        "import pathlib, re, sys\n"
+        "for path in pathlib.Path(sys.argv[1]).rglob('*'):\n"
+        "    try: re.search(sys.argv[2].encode(), path.read_bytes()) and print(path.name)\n"
+        "    except OSError: pass"
+    )
+    return subprocess.check_output([sys.executable, "-c", program, folder, pattern], text=True).split()

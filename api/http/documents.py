@@ -97,7 +97,9 @@ def upload(
         target = _shared(DEFAULT_COLLECTION if collection is None else collection)
     else:
         own = PrivateUploads(caller.assistant, caller.required_user())
-        target, storing = own.collection, own.storing(own.accept())
+        sizes = {name: file.size or 0 for name, file in zip(names, files, strict=True)}
+        own.check_room(sizes)
+        target, storing = own.collection, own.storing(own.accept(), sizes)
     # On disk while they wait, under numbers, so that a name never becomes a path.
     folder = tempfile.TemporaryDirectory(prefix="wellread-")
     waiting = {name: Path(folder.name, str(number)) for number, name in enumerate(names)}

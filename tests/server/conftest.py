@@ -24,7 +24,7 @@ def server(tmp_path_factory):
         "allowed_origins": "https://intranet.example",
         "body_mb": 1,
     }
-    with Assistant(tmp_path_factory.mktemp("home"), upload_mb=2, **settings) as assistant:
+    with Assistant(tmp_path_factory.mktemp("home"), upload_mb=2, private_mb=1, **settings) as assistant:
         assistant.ingest(HANDBOOK)
         assistant.upload(
             {"bonus.md": b"# Bonus\n\nThe director's bonus is 91,500 pounds a year."}, collection="hr"

@@ -1,12 +1,8 @@
 import re
-import subprocess
-import sys
 
 import pytest
 
-from tests.serving import upload
-from wellread.api.keys import SignIns
-from wellread.api.private_uploads import PrivateUploads
+from tests.serving import sources
 from wellread.testing import Call, prompt_of
 
 BONUS = "How much is the director's bonus?"
@@ -22,12 +18,6 @@ OPEN_TO_USERS = re.compile(
 def routes(server):
     paths = server.client().get("/openapi.json").json()["paths"]
     return [(method, path) for path, methods in paths.items() for method in methods if path not in PUBLIC]
-
-
-def sources(client, query=BONUS, **body):
-    reply = client.post("/v1/search", json={"query": query, "k": 50, **body})
-    assert reply.status_code == 200, reply.text
-    return {hit["source"] for hit in reply.json()["hits"]}
 
 
 def test_every_route_needs_a_key(server):
@@ -124,8 +114,8 @@ def test_a_key_implies_its_user(server, kim):
 def test_a_key_reaches_only_its_collections(server, kim):
     client = server.user(kim)
     secret = server.assistant.documents.get("bonus.md").id
-    assert "bonus.md" in sources(server.owner) & sources(server.user(kim, ["*"]))
-    assert "bonus.md" not in sources(client)
+    assert "bonus.md" in sources(server.owner, BONUS) & sources(server.user(kim, ["*"]), BONUS)
+    assert "bonus.md" not in sources(client, BONUS)
     assert "91,500" not in client.post("/v1/ask", json={"question": BONUS}).text
     assert "bonus" not in client.get("/v1/documents").text
     assert list(client.get("/v1/status").json()["collections"]) == ["default"]
@@ -149,7 +139,7 @@ def test_grants_filter_before_ranking(server, kim):
 
 def test_a_revoked_grant_reaches_stored_answers(server, kim):
     made = server.owner.post("/v1/keys", json={"user": kim, "collections": ["default", "hr"]}).json()
-    client = server.client(made["key"])
+    client, again = server.client(made["key"]), {"question": "What did you just say?", "session": "s"}
 
     def all_stored():
         return (
@@ -165,18 +155,22 @@ def test_a_revoked_grant_reaches_stored_answers(server, kim):
     assert all("91,500" in text for text in all_stored())
     server.owner.patch(f"/v1/keys/{made['id']}", json={"collections": ["default"]})
     assert not any("91,500" in text for text in all_stored())
-    assert (
-        "91,500"
-        not in client.post("/v1/ask", json={"question": "What did you just say?", "session": "s"}).text
-    )
+    assert "91,500" not in client.post("/v1/ask", json=again).text
+
+
+def test_a_revoked_grant_reaches_an_answer_that_repeats_another(server, kim):
+    granted = server.user(kim, ["hr"])
+    for question in (BONUS, "What did you just say?"):
+        assert "91,500" in granted.post("/v1/ask", json={"question": question, "session": "s"}).text
+    assert "91,500" not in server.user(kim).get(f"/v1/users/{kim}/sessions/s").text
 
 
 def test_a_service_names_user_and_collections_on_each_request(server, kim):
     key = server.key(None, ["default", "hr"])
     service = server.client(key)
-    assert "bonus.md" not in sources(service)
-    assert sources(service, collections=["hr"]) == {"bonus.md"}
-    assert sources(server.client(key, **{"X-Wellread-Collections": "hr"})) == {"bonus.md"}
+    assert "bonus.md" not in sources(service, BONUS)
+    assert sources(service, BONUS, collections=["hr"]) == {"bonus.md"}
+    assert sources(server.client(key, **{"X-Wellread-Collections": "hr"}), BONUS) == {"bonus.md"}
     assert service.post("/v1/search", json={"query": BONUS, "collections": ["legal"]}).status_code == 403
     service.post("/v1/ask", json={"question": "I live in Leeds.", "user": kim})
     assert "Leeds" in service.get(f"/v1/users/{kim}/facts").text
@@ -192,108 +186,3 @@ def test_only_the_owner_changes_the_shared_library_or_keys(server, kim, tmp_path
             client.post("/v1/keys", json={"user": kim}),
         )
         assert [reply.status_code for reply in refused] == [403] * 4
-
-
-def test_private_uploads_are_their_users_alone(server, kim):
-    client, other = server.user(kim), server.user("ann", ["*"])
-    job = upload(client, {"../../notes/locker.txt": b"My locker is on the mezzanine, number 717."})
-    assert "notes/locker.txt" in sources(client, "locker")
-    assert "717" in client.post("/v1/ask", json={"question": "What number is the mezzanine locker?"}).text
-    [document] = client.get("/v1/documents", params={"collection": job["collection"]}).json()["documents"]
-    for stranger in (other, server.owner, server.client(server.key(None, ["*"]))):
-        assert "notes/locker.txt" not in sources(stranger, "locker")
-        assert "locker" not in stranger.get("/v1/documents").text
-        assert stranger.get(f"/v1/documents/{document['id']}/file").status_code == 404
-        assert stranger.get(f"/v1/jobs/{job['id']}").status_code == 404
-        named = stranger.post("/v1/search", json={"query": "locker", "collections": [job["collection"]]})
-        assert named.status_code == 403
-    assert not any("locker" in hit.source for hit in server.assistant.search("locker", 50))
-    assert (
-        server.owner.post("/v1/keys", json={"user": "ann", "collections": [job["collection"]]}).status_code
-        == 422
-    )
-    assert client.delete(f"/v1/documents/{document['id']}").json() == {"removed": 1}
-
-
-def test_erasing_a_user_leaves_no_byte_of_their_uploads(server):
-    user = "quentinzed"
-    client = server.user(user)
-    upload(
-        client, {"xylarium.txt": b"The zyxwombat is kept in the shed.", "qwarbroken.pdf": b"%PDF-1.4 torn"}
-    )
-    upload(client, {"gone.txt": b"The vorpalix was removed earlier."})
-    client.delete("/v1/documents/gone.txt")
-    client.post("/v1/ask", json={"question": "Where is the zyxwombat?"}, headers={"Idempotency-Key": "1"})
-
-    def on_disk():
-        # Another process reads the catalog, as closing it here would drop this one's SQLite locks.
-        return files_holding(server.assistant.settings.home, "zyxwombat|vorpalix|xylarium|qwarbroken|" + user)
-
-    assert on_disk()
-    assert client.delete(f"/v1/users/{user}").status_code == 200
-    assert on_disk() == []
-    assert client.get("/v1/me").status_code == 401
-    assert "docs/leave.md" in sources(server.owner, LEAVE)
-
-
-def test_an_upload_in_flight_does_not_outlive_its_user(server, kim):
-    own = PrivateUploads(server.assistant, kim)
-    with own.storing(own.accept()):
-        server.assistant.erase(kim)
-        server.assistant.upload({"late.txt": b"This came too late."}, collection=own.collection)
-    assert server.assistant.documents.totals([own.collection]).documents == 0
-
-
-def files_holding(folder, pattern):
-    program = (
-        "import pathlib, re, sys\n"
-        "for path in pathlib.Path(sys.argv[1]).rglob('*'):\n"
-        "    try: re.search(sys.argv[2].encode(), path.read_bytes()) and print(path.name)\n"
-        "    except OSError: pass"
-    )
-    return subprocess.check_output([sys.executable, "-c", program, folder, pattern], text=True).split()
-
-
-def test_keys_are_stored_hashed(server, kim):
-    key = server.key(kim)
-    token = server.client(key).post("/v1/sign-in").json()["token"]
-    assert files_holding(server.assistant.settings.home, f"{key[8:]}|{token[8:]}") == []
-    assert key not in server.owner.get("/v1/keys").text
-
-
-def test_revoking_a_key_ends_its_sign_ins(server, kim):
-    secret, key = server.assistant.keys.create(kim)
-    page = server.client(server.client(secret).post("/v1/sign-in").json()["token"])
-    assert page.get("/v1/me").json()["user"] == kim
-    assert page.post("/v1/sign-in").status_code == 403
-    server.owner.delete(f"/v1/keys/{key.id}")
-    assert {client.get("/v1/me").status_code for client in (page, server.client(secret))} == {401}
-
-
-def test_a_link_signs_in_once_and_is_no_key(server):
-    code = server.app.state.sign_ins.link()
-    assert server.client(code).get("/v1/me").status_code == 401
-    first, second = (server.client().post("/v1/sign-in/link", json={"code": code}) for _ in range(2))
-    assert second.status_code == 401
-    page = server.client(first.json()["token"])
-    assert page.get("/v1/me").json()["role"] == "owner"
-    page.delete("/v1/sign-in")
-    assert page.get("/v1/me").status_code == 401
-
-
-def test_a_new_owners_key_ends_the_sign_ins(server):
-    token = server.app.state.sign_ins.start(None)
-    assert SignIns(server.assistant.catalog, server.owner_key).find(token)
-    assert SignIns(server.assistant.catalog, "another key").find(token) is None
-
-
-def test_other_origins_are_refused_unless_configured(server):
-    def from_origin(origin):
-        return server.owner.get("/v1/me", headers={"Origin": origin})
-
-    assert {from_origin(origin).status_code for origin in ("https://elsewhere.example", "null")} == {403}
-    assert from_origin(server.url).status_code == 200
-    allowed = "https://intranet.example"
-    assert from_origin(allowed).headers["access-control-allow-origin"] == allowed
-    asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "authorization"}
-    assert server.client().options("/v1/ask", headers={"Origin": allowed, **asking}).status_code == 200

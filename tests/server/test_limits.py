@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.serving import PATIENCE, eventually
+from tests.processes import until
+from tests.serving import PATIENCE
 
 LEAVE = {"question": "How much annual leave do full-time employees get?"}
 
@@ -81,7 +82,7 @@ def test_a_full_server_still_searches_and_refuses_more_turns(agent_server, model
     with ThreadPoolExecutor(100) as pool:
         try:
             turns = [pool.submit(agent_server.owner.post, "/v1/ask", json=LEAVE) for _ in range(100)]
-            assert eventually(lambda: len(model.requests) == 100)
+            assert until(lambda: len(model.requests) == 100)
             assert agent_server.client().get("/healthz").status_code == 200
             assert agent_server.owner.post("/v1/search", json={"query": "leave"}).json()["hits"]
             status, message = refusal(agent_server.owner.post("/v1/ask", json=LEAVE))

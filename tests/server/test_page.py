@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import wellread.api
+from tests.folders import write
 from tests.server.browsing import ask, chromium, signed_in
 from tests.serving import PATIENCE, serving
 from wellread import Assistant
@@ -141,6 +142,22 @@ def test_dropped_files_are_read_or_explained_and_stay_text(page):
     page.get_by_label(f"Remove {name}").click()
     agree(page, "Remove")
     expect(page.get_by_label(f"Remove {name}")).to_have_count(0)
+
+
+def test_a_dropped_folder_goes_to_the_collection_that_the_owner_names(window, server, tmp_path):
+    for name in ("yard/gates/north.txt", "yard/.hidden.txt"):
+        write(tmp_path / name, "The north gate opens at six.")
+    page = signed_in(window(), server, server.owner_key)
+    go(page, "Library")
+    page.get_by_label("Collection").fill("site")
+    box, browser = page.locator(".drop").bounding_box(), page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(tmp_path / "yard")], "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        browser.send(
+            "Input.dispatchDragEvent", {"type": kind, "x": box["x"] + 9, "y": box["y"] + 9, "data": data}
+        )
+    expect(page.locator(".uploads")).to_contain_text("1 of 1 read")
+    assert server.assistant.documents.remove("yard/gates/north.txt", ["site"]) == 1
 
 
 def test_markdown_becomes_elements_but_never_links_or_images(page):

@@ -6,7 +6,8 @@ from contextlib import aclosing
 import httpx2
 import pytest
 
-from tests.serving import PATIENCE, eventually
+from tests.processes import until
+from tests.serving import PATIENCE
 from wellread.agent.events import Text
 from wellread.core.errors import InvalidInputError
 from wellread.testing import Failure, Raw
@@ -57,7 +58,7 @@ def test_a_client_that_leaves_stops_the_model_call(endless, stream):
         ) as client:
             body = {"question": LEAVE, "stream": stream}
             asking = asyncio.create_task(client.post(f"{server.url}/v1/ask", json=body))
-            assert await asyncio.to_thread(eventually, lambda: model.requests)
+            assert await asyncio.to_thread(until, lambda: model.requests)
             asking.cancel()
 
     asyncio.run(ask_and_leave())
@@ -69,7 +70,7 @@ def test_cancelling_an_async_question_stops_the_model_call(endless):
 
     async def ask_and_cancel():
         asking = asyncio.create_task(server.assistant.aask(LEAVE))
-        assert await asyncio.to_thread(eventually, lambda: model.requests)
+        assert await asyncio.to_thread(until, lambda: model.requests)
         asking.cancel()
 
     asyncio.run(ask_and_cancel())

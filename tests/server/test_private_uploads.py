@@ -1,0 +1,62 @@
+from tests.serving import files_holding, sources, upload
+from wellread.api.private_uploads import PrivateUploads
+
+LEAVE = "How much annual leave do full-time employees get?"
+
+
+def test_private_uploads_are_their_users_alone(server, kim):
+    client, other = server.user(kim), server.user("ann", ["*"])
+    job = upload(client, {"../../notes/locker.txt": b"My locker is on the mezzanine, number 717."})
+    assert "notes/locker.txt" in sources(client, "locker")
+    assert "717" in client.post("/v1/ask", json={"question": "What number is the mezzanine locker?"}).text
+    [document] = client.get("/v1/documents", params={"collection": job["collection"]}).json()["documents"]
+    for stranger in (other, server.owner, server.client(server.key(None, ["*"]))):
+        assert "notes/locker.txt" not in sources(stranger, "locker")
+        assert "locker" not in stranger.get("/v1/documents").text
+        assert stranger.get(f"/v1/documents/{document['id']}/file").status_code == 404
+        assert stranger.get(f"/v1/jobs/{job['id']}").status_code == 404
+        named = stranger.post("/v1/search", json={"query": "locker", "collections": [job["collection"]]})
+        assert named.status_code == 403
+    assert not any("locker" in hit.source for hit in server.assistant.search("locker", 50))
+    assert (
+        server.owner.post("/v1/keys", json={"user": "ann", "collections": [job["collection"]]}).status_code
+        == 422
+    )
+    assert client.delete(f"/v1/documents/{document['id']}").json() == {"removed": 1}
+
+
+def test_erasing_a_user_leaves_no_byte_of_their_uploads(server):
+    user = "quentinzed"
+    client = server.user(user)
+    upload(
+        client, {"xylarium.txt": b"The zyxwombat is kept in the shed.", "qwarbroken.pdf": b"%PDF-1.4 torn"}
+    )
+    upload(client, {"gone.txt": b"The vorpalix was removed earlier."})
+    client.delete("/v1/documents/gone.txt")
+    client.post("/v1/ask", json={"question": "Where is the zyxwombat?"}, headers={"Idempotency-Key": "1"})
+
+    def on_disk():
+        return files_holding(server.assistant.settings.home, "zyxwombat|vorpalix|xylarium|qwarbroken|" + user)
+
+    assert on_disk()
+    assert client.delete(f"/v1/users/{user}").status_code == 200
+    assert on_disk() == []
+    assert client.get("/v1/me").status_code == 401
+    assert "docs/leave.md" in sources(server.owner, LEAVE)
+
+
+def test_an_upload_in_flight_does_not_outlive_its_user(server, kim):
+    own = PrivateUploads(server.assistant, kim)
+    with own.storing(own.accept(), {}):
+        server.assistant.erase(kim)
+        server.assistant.upload({"late.txt": b"This came too late."}, collection=own.collection)
+    assert server.assistant.documents.totals([own.collection]).documents == 0
+
+
+def test_private_uploads_have_a_quota(server, kim):
+    client, most = server.user(kim), b"Many words." + b" " * 700_000
+    assert upload(client, {"a.txt": most})["state"] == upload(client, {"a.txt": most})["state"] == "done"
+    refused = client.post("/v1/documents", files={"files": ("b.txt", most)})
+    assert (refused.status_code, "1 MB (the setting private_mb)" in refused.text) == (413, True)
+    client.delete("/v1/documents/a.txt")
+    assert upload(client, {"b.txt": most})["report"]["added"] == 1
