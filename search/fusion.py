@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from wellread.core.terms import terms
 from wellread.search.dates import without_years, years_in
 from wellread.search.directory import Scope
 from wellread.search.indexes import Indexes
+from wellread.search.keywords import Clause
 from wellread.search.naming import LONG_DOCUMENT, Named
 from wellread.search.query import Hint, keyword_query
 
@@ -21,6 +23,7 @@ from wellread.search.query import Hint, keyword_query
 _KEYWORDS = 1.0
 _KEYWORDS_AT_LEAST_IN_A_NAMED_DOCUMENT = 0.35
 _UNLISTED_KEYWORDS = 0.7
+_EXACT = 2.0
 _ABBREVIATION = 0.3
 _NAMED_LONG_DOCUMENT = 1.0
 _NAMED_SHORT_DOCUMENT = 0.3
@@ -59,10 +62,10 @@ class Fusion:
         found = self._within(self.scope, query, hints)
         if chosen and (named.rest != query or named.weights[ranked[0]] > _CHOSEN_SHARE):
             found = {own: one for own, one in found.items() if one.content_id not in chosen}
-            found |= self._within(self.scope.narrowed(chosen), named.rest, hints)
+            found |= self._within(self.scope.narrowed(chosen), named.rest or query, hints)
         for one in found.values():
             if weight := named.weights.get(one.content_id):
-                is_long = self.scope.entries[one.content_id][0].passages >= LONG_DOCUMENT
+                is_long = self.scope.entries[one.content_id][0].passages >= LONG_DOCUMENT or not named.rest
                 one.signals["document"] = weight * (
                     _NAMED_LONG_DOCUMENT if is_long else _NAMED_SHORT_DOCUMENT
                 )
@@ -87,8 +90,14 @@ class Fusion:
         spelled = [Hint(form, _ABBREVIATION) for form in self.scope.abbreviations.other_forms(query)]
         has_sections = scope.passages >= LONG_DOCUMENT * len(scope.entries)
         asked = keyword_query(query, [*spelled, *hints], keywords, headings=has_sections)
-        words = keywords.search(asked.clauses, self.limit, None if scope.is_whole else scope.entries)
+        within = None if scope.is_whole else scope.entries
+        words = keywords.search(asked.clauses, self.limit, within)
         found = {own: Candidate(content, {}) for own, (_, content) in words.items()}
+        exact: dict[int, float] = defaultdict(float)
+        for phrase, share in asked.exact.items():
+            for own, (_, content) in keywords.search([Clause(phrase)], self.limit, within).items():
+                found[own] = Candidate(content, {})
+                exact[own] += _EXACT * share
         if self.embedder and scope.vectors:
             self._add_vectors(found, self.embedder, scope, query, hints)
         if words:
@@ -100,6 +109,8 @@ class Fusion:
             unlisted = _UNLISTED_KEYWORDS * min(scores) if len(words) == self.limit else 0.0
             for own, one in found.items():
                 one.signals["keywords"] = best * (words[own][0] if own in words else unlisted) / max(scores)
+        for own, worth in exact.items():
+            found[own].signals["exact"] = worth
         return {own: one for own, one in found.items() if one.content_id in scope.entries}
 
     def _add_vectors(

@@ -17,6 +17,7 @@ _TOKEN = re.compile(rf"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_{HAN}]+|\d+|[{HAN}]+")
 _WORD = re.compile(rf"[^\W_{HAN}]+(?:[-_.&'’][^\W_{HAN}]+)*|[{HAN}]+")
 _LONGEST_NAME = 4
 _LONGEST_CHINESE_NAME = 8
+_LONGEST_COVER_LINE = 160
 _LONGEST_QUERY = 2000
 # Shorter documents are told apart by their passages alone.
 LONG_DOCUMENT = 12
@@ -37,7 +38,7 @@ ShareWithin = Callable[[str, Collection[int]], float]
 
 @dataclass(frozen=True, slots=True)
 class Named:
-    """`weights` says how surely each content is meant, up to 1. `rest` is the query without the names."""
+    """`weights` says how surely each content is meant, up to 1. `rest` is the query less the names."""
 
     weights: Mapping[int, float]
     rest: str
@@ -70,7 +71,9 @@ def _keys(name: str) -> frozenset[str]:
 
 @lru_cache(maxsize=20_000)
 def _printed_names(text: str) -> frozenset[str]:
-    return frozenset(word.lower() for word in _WORD.findall(text) if word != word.lower())
+    """The capitalised words of short lines. A name in running text marks a passage, not the document."""
+    lines = (line for line in text.splitlines() if len(line) <= _LONGEST_COVER_LINE)
+    return frozenset(word.lower() for line in lines for word in _WORD.findall(line) if word != word.lower())
 
 
 class Names:
@@ -128,11 +131,11 @@ class Names:
         """Inside a document, its own name and year tell no passage from another."""
         rest = query
         for mention in reversed(names):
-            if mention.contents.get(content) == 1:
+            if content in mention.contents:
                 rest = rest[: mention.start] + rest[mention.end :]
         if rest != query:
             rest = without_years(rest, self._years(content))
-        return rest if content_terms(rest) else query
+        return rest if content_terms(rest) else ""
 
     def _years(self, content: int) -> set[str]:
         return {entry.date[:4] for entry in self._entries[content]}

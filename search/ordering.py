@@ -23,7 +23,7 @@ _FIGURES = re.compile(
 _SECOND_PASSAGE = 0.3
 _SAME_PAGE_AGAIN = -0.12
 _TABLE_FOR_FIGURES = 0.1
-_LISTING_PENALTY = -0.3
+_LISTING_SHARE = -0.4
 
 
 def ordered(hits: Sequence[Hit], query: str, short_documents: set[str]) -> list[Hit]:
@@ -42,7 +42,9 @@ def ordered(hits: Sequence[Hit], query: str, short_documents: set[str]) -> list[
         for hit in (first, *others):
             parts = {"page": support if hit is first else _SAME_PAGE_AGAIN}
             parts["table"] = _TABLE_FOR_FIGURES if hit.kind == "table" and figures else 0
-            parts["listing"] = _LISTING_PENALTY if not wants_listing and _is_listing(hit) else 0
+            parts["listing"] = (
+                _LISTING_SHARE * abs(hit.score) if not wants_listing and _is_listing(hit) else 0
+            )
             signals = {name: round(part, 4) for name, part in (*hit.signals.items(), *parts.items()) if part}
             result.append(replace(hit, score=round(hit.score + sum(parts.values()), 4), signals=signals))
     return sorted(result, key=lambda hit: (-hit.score, hit.source, hit.ordinal))

@@ -1,12 +1,13 @@
 """What a query asks of the keyword index."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from wellread.core.language import UNSPACED
 from wellread.core.terms import STOP_TERMS, terms
+from wellread.search.dates import without_years, years_in
 from wellread.search.keywords import Clause, KeywordIndex
 
 _QUOTED = re.compile(r'"([^"]{1,300})"|“([^”]{1,300})”|「([^」]{1,300})」|《([^》]{1,300})》')
@@ -20,6 +21,7 @@ _IN_HEADING = 0.5
 _PAIR_IN_HEADING = 0.3
 _CODE = 1.0
 _QUOTATION = 4.0
+_DECISIVE = 0.18
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +38,14 @@ class Hint:
 
 @dataclass(frozen=True, slots=True)
 class KeywordQuery:
-    """`ideal` is the score of a passage that holds everything asked for once. It makes scores comparable."""
+    """`ideal` is the score of a passage that holds everything asked for once. It makes scores comparable.
+
+    `exact` holds the phrases that weigh so much in the query that having them should settle the ranking.
+    """
 
     clauses: Sequence[Clause]
     ideal: float
+    exact: Mapping[tuple[str, ...], float]
 
 
 def keyword_query(text: str, hints: Sequence[Hint], index: KeywordIndex, *, headings: bool) -> KeywordQuery:
@@ -52,10 +58,11 @@ def keyword_query(text: str, hints: Sequence[Hint], index: KeywordIndex, *, head
             )
     clauses = [Clause((term,), weight) for term, weight in weights.items()]
     ideal = sum(weight * index.rarity((term,)) for term, weight in weights.items())
+    worths: dict[tuple[str, ...], float] = {}
     for phrase, weight in _exact_phrases(text).items():
         if index.count(phrase):
             # tantivy rates a phrase by its words, but a code made of common parts is as rare as the code.
-            worth = weight * index.rarity(phrase)
+            worth = worths[phrase] = weight * index.rarity(phrase)
             clauses.append(Clause(phrase, worth / sum(index.rarity((term,)) for term in phrase)))
             ideal += worth
     if headings:
@@ -65,7 +72,10 @@ def keyword_query(text: str, hints: Sequence[Hint], index: KeywordIndex, *, head
             if not term.isdigit()
         ]
         clauses += _compounds(terms(text)[:_MOST_TERMS])
-    return KeywordQuery(clauses, ideal)
+    shares = {phrase: worth / ideal for phrase, worth in worths.items()}
+    return KeywordQuery(
+        clauses, ideal, {phrase: share for phrase, share in shares.items() if share >= _DECISIVE}
+    )
 
 
 def _compounds(words: list[str]) -> Iterator[Clause]:
@@ -89,6 +99,8 @@ def _exact_phrases(text: str) -> dict[tuple[str, ...], float]:
     """What is to be found as written: quoted phrases, and codes that join digits to letters or signs."""
     found = {tuple(terms("".join(groups))): _QUOTATION for groups in _QUOTED.findall(text)}
     for word in _WORD.findall(text):
+        if not terms(without_years(word, years_in(word))):
+            continue  # "FY2018" is a year, however the documents write it.
         if (any(map(str.isdigit, word)) or "_" in word.strip("_")) and len(parts := terms(word)) > 1:
             found.setdefault(tuple(parts), _CODE)
     return {phrase: weight for phrase, weight in list(found.items())[:_MOST_PHRASES] if phrase}

@@ -10,7 +10,8 @@ from wellread.search.query import Hint
 
 _CONTINUES = re.compile(
     r"(?i)^\W*(?:(?:ok(?:ay)?|yes|no|sorry|thanks?)\W+)?(?:and|also|but|then|or|so|same|what if"
-    r"|(?:what|how) about|i meant?|for|in|even|why not|why\W*$|what else|anything else|how come|tell me more|more)\b"
+    r"|(?:what|how) about|i meant?|for|in|even|why not|why\W*$"
+    r"|what else|anything else|how come|tell me more|more)\b"
     r"|^\W*(?:那|还有|另外|如果是|要是|然后|为什么\W*$)|呢\W*$"
 )
 _REFERS = re.compile(
@@ -28,6 +29,7 @@ _CONNECTING = frozenset(
     )
 )
 _MOST_TERMS_WITH_A_PRONOUN = 5
+_SHORT = 3
 _ANSWER_CHARACTERS = 600
 _QUESTION_CHARACTERS = 400
 
@@ -54,6 +56,10 @@ class Asked:
     def is_elliptical(self) -> bool:
         """Whether it only swaps a part of the earlier question, as "and for interns?" does."""
         return bool(self.subject and _CONTINUES.search(self.question[:200]) and _size(self.question) <= 2)
+
+    @property
+    def is_short(self) -> bool:
+        return _size(self.question) <= _SHORT and not self.subject
 
     @property
     def terms(self) -> list[str]:

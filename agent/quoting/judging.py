@@ -8,7 +8,6 @@ from wellread.agent.quoting.conversation import Asked
 from wellread.agent.quoting.units import Unit, shortened, units_of
 from wellread.core.language import is_chinese, is_english
 from wellread.core.models.local import LocalModels
-from wellread.core.models.reranker import Reranker
 from wellread.core.passages import in_context
 from wellread.core.terms import terms
 from wellread.search.hits import Hit
@@ -20,19 +19,25 @@ _MOST_UNITS = 30
 # Scores are in the reranker's logits. Tuned together on wiki-en, wiki-zh and followups.
 _PASSAGE_BEHIND = 5.0
 _PASSAGE = 0.4
-_SEARCH = 8.0
-_UNIT_COVERAGE = 6.0
+_SEARCH = 6.0
+_UNIT_COVERAGE = 3.0
 _COVERAGE = 10.0
-_COVERAGE_ACROSS_LANGUAGES = 0.6
+_COVERAGE_ACROSS_LANGUAGES = 0.55
+_MEANING, _USUAL_COSINE = 10.0, 0.45
+_IN_CONVERSATION = 4.0
+_NAME_MISSING = -5.0
+_SHORT_QUESTION = 2.5
+_OTHER_LANGUAGE = -3.0
 _SPAN_LEAST, _SPAN_MOST = -8.0, 12.0
-_FOLLOW_UP = 8.0
+_FOLLOW_UP = 11.0
 _QUOTED_BEFORE = -6.0
-_SURE_OF_A_FACT = 8.0
-_SURE_MULTILINGUAL = 4.0
+_SURE_OF_A_FACT = 8.9
+_SURE_MULTILINGUAL = 4.5
 _SURE_OTHERWISE = 0.0
 _CLEAR_LEAD = 6.0
 
 _WH = re.compile(r"(?i)\b(?:what|who|whom|whose|when|where|which|why|how)\b")
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 _PERSONAL = re.compile(r"(?i)\b(?:i|my|me|we|our|you|your)\b")
 
 
@@ -60,41 +65,34 @@ class Judge:
     models: LocalModels
     asked: Asked
     rarities: Mapping[str, float]
-    english: bool
-
-    @property
-    def reranker(self) -> Reranker:
-        return self.models.reranker(english=self.english)
 
     def weigh(self, hits: Sequence[Hit]) -> Verdict:
-        fits = self.reranker.score(self.asked.whole, [in_context(hit.context, hit.text) for hit in hits])
+        fits = self._fits([(hit, in_context(hit.context, hit.text)) for hit in hits])
         by_promise = sorted(zip(hits, fits, strict=True), key=lambda pair: -pair[1] - _SEARCH * pair[0].score)
-        read = [
-            (hit, fit)
-            for at, (hit, fit) in enumerate(by_promise[:_PASSAGES_READ])
-            if not at or fit > max(fits) - _PASSAGE_BEHIND
-        ]
-        priors = [(unit, _PASSAGE * fit + _SEARCH * hit.score) for hit, fit in read for unit in units_of(hit)]
+        floor = min(by_promise[0][1], max(fits) - _PASSAGE_BEHIND)
+        read = [(hit, fit) for hit, fit in by_promise[:_PASSAGES_READ] if fit >= floor]
+        priors = [(unit, self._prior(hit, fit)) for hit, fit in read for unit in units_of(hit)]
         if not (ranked := self.rank(priors)):
             return Verdict([], -1.0)
         best = ranked[0].unit
-        evidence = max(one.fit for one in ranked) + _PASSAGE * max(fits) + _COVERAGE * self._coverage_by(best)
-        if not self.english:
+        evidence = max(one.fit for one in ranked) + _PASSAGE * max(fits) + self._circumstantial(best)
+        if not self._in_english(best.hit):
             return Verdict(ranked, evidence - _SURE_MULTILINGUAL)
-        if not self._asks_for_a_fact() or best.hit.kind != "prose":
+        if not self._is_for_spans(best.hit):
             return Verdict(ranked, evidence - _SURE_OTHERWISE)
         margin = evidence - _SURE_OF_A_FACT
         leads = len(ranked) == 1 or ranked[0].score - ranked[1].score > _CLEAR_LEAD
-        if margin + _SPAN_MOST < 0 or (margin + _SPAN_LEAST > 0 and leads):
+        if margin + _SPAN_MOST < 0 or (margin + _SPAN_LEAST > 0 and leads and not best.is_long):
             return Verdict(ranked, margin)  # The span model could not change the outcome.
-        return self._with_spans(ranked, [hit for hit, _ in read[:_PASSAGES_SPANNED]], margin)
+        prose = [hit for hit, _ in read if hit.kind == "prose" and self._in_english(hit)]
+        return self._with_spans(ranked, prose[:_PASSAGES_SPANNED], margin)
 
     def rank(self, priors: Sequence[tuple[Unit, float]]) -> list[Judged]:
         """Units best first, given what is known of each from its passage."""
         asked = self.asked
         covered = [(unit, prior, self.coverage(unit.reading)) for unit, prior in priors]
         covered = sorted(covered, key=lambda entry: -entry[1] - _COVERAGE * entry[2])[:_MOST_UNITS]
-        fits = self.reranker.score(asked.whole, [unit.reading for unit, _, _ in covered])
+        fits = self._fits([(unit.hit, unit.reading) for unit, _, _ in covered])
         # The earlier question's words pull towards its own answer, so a follow-up's words count for more.
         weight = _UNIT_COVERAGE + (_FOLLOW_UP if asked.subject else 0)
         judged = [
@@ -116,16 +114,51 @@ class Judge:
         total = sum(self.rarities.values())
         return sum(worth for term, worth in self.rarities.items() if term in held) / total if total else 1.0
 
-    def _coverage_by(self, unit: Unit) -> float:
-        question, text = self.asked.question, unit.hit.text
-        if is_chinese(question) != is_chinese(text) or is_english(question) != is_english(text):
-            return _COVERAGE_ACROSS_LANGUAGES
-        return self.coverage(unit.reading if self.english else in_context(unit.hit.context, text))
+    def shares_language(self, hit: Hit) -> bool:
+        question = self.asked.question
+        return (is_english(question), is_chinese(question)) == (is_english(hit.text), is_chinese(hit.text))
 
-    def _asks_for_a_fact(self) -> bool:
+    def _prior(self, hit: Hit, fit: float) -> float:
+        return _PASSAGE * fit + _SEARCH * hit.score + (0 if self.shares_language(hit) else _OTHER_LANGUAGE)
+
+    def _in_english(self, hit: Hit) -> bool:
+        return is_english(self.asked.whole) and is_english(hit.text)
+
+    def _fits(self, texts: Sequence[tuple[Hit, str]]) -> list[float]:
+        """The English reranker is faster and sharper, so it takes every pair that it can read."""
+        english = {hit: self._in_english(hit) for hit in {hit for hit, _ in texts}}
+        scores = {
+            own: iter(
+                self.models.reranker(english=own).score(
+                    self.asked.whole, [text for hit, text in texts if english[hit] == own]
+                )
+            )
+            for own in set(english.values())
+        }
+        return [next(scores[english[hit]]) for hit, _ in texts]
+
+    def _circumstantial(self, best: Unit) -> float:
+        """What speaks for a unit besides the rerankers: its words, its meaning and the conversation."""
+        hit, asked = best.hit, self.asked
+        meaning = _MEANING * (hit.signals.get("vectors", _USUAL_COSINE) - _USUAL_COSINE)
+        evidence = _IN_CONVERSATION if asked.hints else 0.0
+        if not self.shares_language(hit):
+            return evidence + meaning + _COVERAGE * _COVERAGE_ACROSS_LANGUAGES
+        whole = f"{hit.source} {hit.title} {hit.heading} {hit.text}"
+        evidence += _COVERAGE * self.coverage(best.reading if self._in_english(hit) else whole)
+        # A few words give the rerankers little to match, however right the answer.
+        evidence += _SHORT_QUESTION if asked.is_short else 0
+        if self._in_english(hit) and not self._is_for_spans(hit):
+            names = set(terms(" ".join(_NAME.findall(asked.question)))) & self.rarities.keys()
+            missing = names and names.isdisjoint(terms(whole)) and "document" not in hit.signals
+            evidence += meaning + (_NAME_MISSING if missing else 0)
+        return evidence
+
+    def _is_for_spans(self, hit: Hit) -> bool:
         """The span model knows self-contained questions about things, not advice, yes or no, or keywords."""
         question = self.asked.question
-        return not self.asked.subject and bool(_WH.search(question)) and not _PERSONAL.search(question)
+        is_plain = not self.asked.subject and _WH.search(question) and not _PERSONAL.search(question)
+        return hit.kind == "prose" and bool(is_plain)
 
     def _with_spans(self, ranked: Sequence[Judged], hits: Sequence[Hit], margin: float) -> Verdict:
         spans = self.models.span_finder().find(self.asked.question, [hit.text for hit in hits])

@@ -12,7 +12,7 @@ from wellread.agent.replies import Citation, Reply
 from wellread.agent.wording import phrase
 from wellread.core.language import is_english
 from wellread.core.models.local import LocalModels
-from wellread.core.terms import terms
+from wellread.core.terms import content_terms, terms
 from wellread.memory.records import Fact, Message
 from wellread.search.hits import Filter, Hit
 from wellread.search.query import Hint
@@ -23,12 +23,14 @@ _HITS_JUDGED = 4
 _NEAREST = 3
 _LONGEST_ANSWER = 400
 # In the reranker's logits: how far behind the best a unit may be and still be worth quoting.
-_SECOND_WITHIN = 9.0
-_SECOND_FIT_WITHIN = 4.0
+_SECOND_WITHIN = 13.0
+_SECOND_FIT = -1.5
 _OWN_CASE_WITHIN = 7.0
 _CIRCUMSTANCE = 0.6
-_AGGREGATE = re.compile(
-    r"(?i)\b(?:total|sum|average|mean|median|altogether|combined|overall|in all)\b|总|合计|平均|一共|共计"
+_STATES_TOTAL = re.compile(r"(?i)\b(?:(?:sub)?total|sum|average|mean|median|overall)\b|总|合计|平均|小计")
+_OVER_ROWS = re.compile(
+    _STATES_TOTAL.pattern + r"|\b(?:altogether|combined|in all|how many|number of|count|most|least|highest"
+    r"|lowest|largest|smallest|biggest)\b|一共|共计|多少[个条家人笔]|最[高低多少大小]"
 )
 
 
@@ -61,8 +63,7 @@ class Quoter:
         asked = in_conversation(question, history)
         if not hits:
             return Reply(phrase("not found", question), "not_found")
-        english = is_english(asked.whole) and is_english(hits[0].text)
-        judge = Judge(self._models, asked, self._searcher.rarities(asked.terms), english)
+        judge = Judge(self._models, asked, self._searcher.rarities(asked.terms))
         if (
             not is_english(question)
             and self._searcher.is_english_only()
@@ -71,10 +72,10 @@ class Quoter:
             return Reply(phrase("english only", question), "not_found")
         verdict = judge.weigh(hits[:_HITS_JUDGED])
         declined = Reply(phrase("not found", question), "not_found", nearest=tuple(hits[:_NEAREST]))
-        if verdict.margin <= 0 or _misses_follow_up(judge, verdict.ranked[0].unit):
+        if verdict.margin <= 0 or _misses_follow_up(judge, verdict.ranked[0].unit.hit):
             return declined
         best, used = _for_the_user(judge, verdict.ranked[0], hits, facts)
-        if _is_one_of_many_rows(question, best):
+        if _is_one_of_many_rows(question, best, hits):
             return replace(declined, answer=phrase("needs a sum", question))
         best, older = editions.with_other_edition(best, hits, question)
         parts = [("", completed(best))]
@@ -115,25 +116,26 @@ def _for_the_user(
     return best.unit, ()
 
 
-def _misses_follow_up(judge: Judge, best: Unit) -> bool:
-    """ "And for astronauts?" must not be answered by the earlier question's words alone."""
-    asked = judge.asked
-    same_language = is_english(asked.question) == is_english(best.hit.text)
-    return asked.is_elliptical and same_language and not judge.coverage(f"{best.hit.context} {best.hit.text}")
+def _misses_follow_up(judge: Judge, hit: Hit) -> bool:
+    """The earlier question's words alone must not answer a follow-up such as "and for astronauts?"."""
+    return (
+        judge.asked.is_elliptical
+        and judge.shares_language(hit)
+        and not judge.coverage(f"{hit.context} {hit.text}")
+    )
 
 
-def _is_one_of_many_rows(question: str, best: Unit) -> bool:
-    """Whether the question wants a figure over rows, and this row does not state it."""
-    if best.hit.kind != "table" or not _AGGREGATE.search(question) or _AGGREGATE.search(best.quote):
+def _is_one_of_many_rows(question: str, best: Unit, hits: Sequence[Hit]) -> bool:
+    """Whether the question wants a figure over rows, and fits other rows as well as this one."""
+    if best.hit.kind != "table" or not _OVER_ROWS.search(question) or _STATES_TOTAL.search(best.quote):
         return False
-    # A column of totals answers for the one row that the question picks out.
-    asked = set(terms(question))
-    picked = [
-        unit
-        for unit in units_of(best.hit)
-        if asked & set(terms(unit.quote)) >= asked & set(terms(best.quote))
+    picking = set(content_terms(question)) & set(terms(best.quote))
+    pieces = [
+        hit
+        for hit in hits
+        if hit.kind == "table" and (hit.source, hit.heading) == (best.hit.source, best.hit.heading)
     ]
-    return len(picked) > 1 or not _AGGREGATE.search(best.lead)
+    return sum(picking <= set(terms(unit.quote)) for hit in pieces for unit in units_of(hit)) > 1
 
 
 def _second(best: Unit, ranked: Sequence[Judged]) -> Unit | None:
@@ -149,7 +151,7 @@ def _second(best: Unit, ranked: Sequence[Judged]) -> Unit | None:
             continue
         if editions.disagree(best, unit) and one.fit > first.fit - 1.5:
             return unit
-        adds = editions.likeness(best, unit) < 0.6 and one.fit > first.fit - _SECOND_FIT_WITHIN
+        adds = editions.likeness(best, unit) < 0.6 and one.fit > _SECOND_FIT
         if (
             adds
             and "table" not in (best.hit.kind, unit.hit.kind)

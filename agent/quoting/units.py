@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from wellread.core.passages import CELL_SEPARATOR
 from wellread.core.sentences import sentence_spans
@@ -12,8 +13,9 @@ _LINE = re.compile(r"\S.*")
 _LEANS_BACK = re.compile(
     r"(?:It|Its|They|Their|This|These|Those|That|He|She|His|Her|Such|Both|Otherwise)\b|[它他她其该这]"
 )
-_LIST_ITEM = re.compile(r"[-*+•·▪●]\s|\(?\w{1,2}[.)、）]|（")
-_OPENS = (":", "：", "?", "？")
+_MARKED = re.compile(r"[-*+•·▪●]\s|\(?\w{1,2}[.)、）]|（")
+_ANNOUNCES = (":", "：")
+_ASKS = ("?", "？")
 _LONGEST_LEAD = 160
 _LONGEST_QUOTE = 380
 
@@ -33,11 +35,16 @@ class Unit:
 
     @property
     def wording(self) -> str:
-        """As shown: on one line, and a row's cells each beside their column's name."""
+        """As shown: unwrapped, and a row's cells each beside their column's name."""
         if self.hit.kind == "lines":
             return self.quote
         if self.hit.kind == "prose":
-            return " ".join(f"{self.lead} {self.quote}".split())
+            parts = [" ".join(part.split()) for part in (self.lead, *self.quote.split("\n\n")) if part]
+            if not parts[0].endswith(_ANNOUNCES):
+                return " ".join(parts)
+            return "\n".join(
+                [parts[0], *(part if _MARKED.match(part) else f"- {part}" for part in parts[1:])]
+            )
         *above, header = self.lead.split("\n")
         names, cells = header.split(CELL_SEPARATOR), self.quote.split(CELL_SEPARATOR)
         if not 1 < len(cells) <= len(names):
@@ -53,6 +60,10 @@ class Unit:
         heading = self.hit.heading.rpartition(" > ")[2] or self.hit.title
         return f"{heading[:80]}: {self.wording}" if heading and heading not in self.lead else self.wording
 
+    @property
+    def is_long(self) -> bool:
+        return self.hit.kind == "prose" and self.end - self.start > _LONGEST_QUOTE
+
     def overlaps(self, other: "Unit") -> bool:
         return self.hit is other.hit and self.start < other.end and other.start < self.end
 
@@ -67,7 +78,9 @@ def units_of(hit: Hit) -> list[Unit]:
 
 
 def completed(unit: Unit) -> Unit:
-    """With the sentence that its "it" or "they" refers to, where there is room."""
+    """With the rest of its list, or the sentence that its "it" or "they" refers to, where there is room."""
+    if unit.hit.kind == "prose" and unit.lead:
+        return next(other for other in (*units_of(unit.hit), unit) if other.overlaps(unit))
     if unit.hit.kind != "prose" or not _LEANS_BACK.match(unit.quote):
         return unit
     before = [other for other in units_of(unit.hit) if other.end <= unit.start][-1:]
@@ -82,15 +95,13 @@ def completed(unit: Unit) -> Unit:
 
 def shortened(unit: Unit, around: int) -> Unit:
     """A very long sentence cut to the clauses nearest an offset in the hit's text."""
-    if (
-        unit.end - unit.start <= _LONGEST_QUOTE
-        or unit.hit.kind != "prose"
-        or not unit.start <= around < unit.end
-    ):
+    if not unit.is_long:
         return unit
     breaks = [
         match.end()
-        for match in re.compile(r"[,;:] |[，；]|\n\n").finditer(unit.hit.text, unit.start, unit.end)
+        for match in re.compile(r"[,;:] |[，；]|\n\n| (?=and |but |which |with )").finditer(
+            unit.hit.text, unit.start, unit.end
+        )
     ]
     starts = [at for at in (unit.start, *breaks) if around - _LONGEST_QUOTE * 0.7 <= at <= around]
     ends = [at for at in (*breaks, unit.end) if starts and around < at <= starts[0] + _LONGEST_QUOTE]
@@ -107,21 +118,30 @@ def shortened(unit: Unit, around: int) -> Unit:
 def _sentences(hit: Hit) -> Iterator[Unit]:
     """A sentence that announces a list, or asks, takes what follows it. A list item keeps its lead-in."""
     body = hit.text[hit.body_start :]
-    spans = [(start + hit.body_start, end + hit.body_start) for start, end in sentence_spans(body)]
+    units = [Unit(hit, start + hit.body_start, end + hit.body_start) for start, end in sentence_spans(body)]
     lead = ""
-    for at, (start, end) in enumerate(spans):
-        text = hit.text[start:end]
-        opens = text.rstrip("*_").endswith(_OPENS)
-        if opens:
-            for count, (later, last) in enumerate(spans[at + 1 :]):
-                following = hit.text[later:last]
-                goes_on = text.endswith(_OPENS[:2]) and (_LIST_ITEM.match(following) or len(following) < 60)
-                if count and (last - start > _LONGEST_QUOTE or not goes_on):
-                    break
-                end = last
-        if not (opens and end - start == len(text) and len(spans) > 1):
-            yield Unit(hit, start, end, lead if _LIST_ITEM.match(text) else "")
-        if text.endswith(_OPENS[:2]):
-            lead = text if len(text) <= _LONGEST_LEAD else ""
-        elif not _LIST_ITEM.match(text):
-            lead = ""
+    for at, unit in enumerate(units):
+        text = unit.quote.rstrip("*_")
+        if not text.endswith(_ANNOUNCES + _ASKS):
+            lead = lead if _is_item(unit) else ""
+            yield replace(unit, lead=lead)
+        elif after := units[at + 1 :]:
+            items = takewhile(_is_item, after[1:]) if text.endswith(_ANNOUNCES) else ()
+            yield replace(
+                unit,
+                end=max(
+                    [after[0].end, *(item.end for item in items if item.end - unit.start <= _LONGEST_QUOTE)]
+                ),
+            )
+            lead = unit.quote if text.endswith(_ANNOUNCES) and len(text) <= _LONGEST_LEAD else ""
+        elif not at:
+            yield unit
+
+
+def _is_item(unit: Unit) -> bool:
+    """Readers drop a list's bullets, so a paragraph that is no full sentence counts too."""
+    text = unit.quote
+    opens_paragraph = unit.hit.text.endswith("\n\n", 0, unit.start)
+    return opens_paragraph and bool(
+        _MARKED.match(text) or text[0].islower() or len(text) < 60 or text[-1] not in ".。"
+    )

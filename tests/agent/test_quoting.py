@@ -1,0 +1,180 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.folders import write
+from wellread import Assistant
+
+SAMPLE = Path(__file__).parents[2] / "data"
+ENGLISH = {
+    "mileage-2023.md": "# Bicycle allowance\n\nThe bicycle allowance is 20 euros a month.",
+    "mileage-2025.md": "# Bicycle allowance\n\nThe bicycle allowance is 35 euros a month.",
+    "gifts old.txt": "Effective 1 March 2022\n\nGifts from suppliers may be worth up to 80 euros.",
+    "gifts.txt": "Effective 1 June 2026\n\nGifts from suppliers may be worth up to 40 euros.",
+    "facilities.txt": "The fire drill takes place 2 times a year.",
+    "safety.txt": "The fire drill takes place 4 times a year.",
+    "faq.md": "Can visitors use the roof terrace?\n\nOnly with an escort.\n\n"
+    "For a site visit, bring:\n\n- boots\n- a helmet",
+    "sales.csv": "Order,Region,Amount\n"
+    + "".join(f"SO-{n},{('North', 'South')[n % 2]},{n * 7}\n" for n in range(100, 300)),
+    "notice-staff.md": "# Notice period\n\nThe notice period for employees is two months.",
+    "agency.md": "# Rules for interns\n\nThe notice period is one week.",
+}
+
+
+@pytest.fixture(scope="module")
+def handbook(tmp_path_factory):
+    with Assistant(tmp_path_factory.mktemp("handbook")) as assistant:
+        assistant.ingest(SAMPLE / "docs")
+        yield assistant
+
+
+@pytest.fixture(scope="module")
+def english(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("english") / "kb"
+    for name, text in ENGLISH.items():
+        write(folder / name, text)
+    shutil.copy(SAMPLE / "docs/leave.md", folder)
+    with Assistant(folder.parent / "home") as assistant:
+        assistant.ingest(folder)
+        yield assistant
+
+
+def talk(assistant, user, *messages):
+    return [assistant.ask(message, user=user, session="s") for message in messages]
+
+
+def test_every_quote_is_the_documents_own_text_at_the_place_cited(handbook):
+    cases = map(json.loads, (SAMPLE / "questions.jsonl").read_text("utf-8").splitlines())
+    citations = [c for case in cases for c in handbook.ask(case["question"]).citations]
+    assert len(citations) > 12
+    for citation in citations:
+        there = [p.text for p in handbook.documents.passages(citation.document_id) if p.page == citation.page]
+        assert any(citation.quote in text for text in there)
+        if not citation.page:
+            assert citation.quote in (SAMPLE / citation.source).read_text("utf-8")
+
+
+def test_a_row_is_shown_with_its_header_and_lead_in(handbook):
+    reply = handbook.ask("When does the Leeds office close?")
+    assert (
+        reply.answer == "Each office keeps its own opening times:\n"
+        "Office: Leeds; Opens: 7:00; Closes: 20:00; Parking spaces: 40 [1]"
+    )
+    assert [citation.quote for citation in reply.citations] == ["Leeds | 7:00 | 20:00 | 40"]
+
+
+def test_a_sentence_brings_what_it_leans_on(handbook, english):
+    assert "5 unused days into the next year. They lapse" in handbook.ask("When do unused days lapse?").answer
+    assert "Only with an escort." in english.ask("Are visitors allowed on the roof terrace?").answer
+    assert "bring:\n- boots\n- a helmet" in english.ask("What should I bring for a site visit?").answer
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Who painted the Mona Lisa?", "could not find"),
+        ("When does the Paris office open?", "could not find"),
+        ("公司有健身房吗？", "没有找到"),
+    ],
+)
+def test_declining_cites_nothing_and_offers_the_nearest(handbook, question, answer):
+    reply = handbook.ask(question)
+    assert (reply.status, reply.citations) == ("not_found", ()) and answer in reply.answer and reply.nearest
+
+
+def test_an_english_library_names_the_setting_when_asked_in_chinese(english):
+    reply = english.ask("年假有几天？")
+    assert reply.status == "not_found" and "WELLREAD_LANGUAGE=multilingual" in reply.answer
+
+
+@pytest.mark.parametrize(
+    ("question", "sources"),
+    [
+        ("How much is the bicycle allowance?", ["mileage-2025.md", "mileage-2023.md"]),
+        ("How much may gifts from suppliers be worth?", ["gifts.txt", "gifts old.txt"]),
+        ("How much was the bicycle allowance in 2023?", ["mileage-2023.md"]),
+        ("How much was the bicycle allowance in 2024?", ["mileage-2023.md"]),
+    ],
+)
+def test_the_newer_edition_leads_unless_a_year_is_named(english, question, sources):
+    reply = english.ask(question)
+    assert [citation.source for citation in reply.citations] == [f"kb/{source}" for source in sources]
+    assert ("An older edition" in reply.answer) == (len(sources) > 1)
+
+
+def test_sources_that_disagree_are_both_shown(english):
+    answer = english.ask("How often does the fire drill take place?").answer
+    assert "2 times" in answer and "4 times" in answer and "differs" in answer
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What is the total amount for the North region?",
+        "How many orders are in the South region?",
+        "Which order has the highest amount?",
+    ],
+)
+def test_a_figure_over_many_rows_is_not_quoted(english, question):
+    assert english.ask(question).status == "not_found"
+
+
+@pytest.mark.parametrize(
+    "question", ["What is the amount of order SO-250?", "What is the total amount of order SO-250?"]
+)
+def test_one_row_is(english, question):
+    assert [citation.quote for citation in english.ask(question).citations] == ["SO-250 | North | 1750"]
+
+
+def test_follow_ups_use_the_conversation(handbook):
+    asked = [
+        "How much annual leave do full-time employees get?",
+        "and for part-timers?",
+        "What about contractors?",
+        "And for astronauts?",
+    ]
+    replies = talk(handbook, "follow", *asked)
+    assert [reply.citations[0].quote.split()[0] for reply in replies[:3]] == [
+        "Full-time",
+        "Part-time",
+        "Contractors",
+    ]
+    assert replies[3].status == "not_found"
+    assert "12000元" in talk(handbook, "追问", "高级工程师的培训经费是多少？", "那经理呢？")[1].answer
+
+
+def test_a_change_of_subject_does_not(handbook):
+    asked = [
+        "Who won the World Cup?",
+        "How often are laptops replaced?",
+        "Who won the World Cup?",
+        "When is lunch served?",
+    ]
+    replies = talk(handbook, "wander", *asked)
+    assert [reply.status for reply in replies] == ["not_found", "answered", "not_found", "answered"]
+    assert replies[3].citations[0].quote.startswith("Lunch")
+
+
+@pytest.mark.parametrize(
+    ("said", "question", "quoted"),
+    [
+        ("I'm a contractor.", "How much leave do I get?", "Contractors get"),
+        ("I work part-time.", "How much annual leave do I get?", "Part-time employees"),
+        ("I am an intern.", "What is my notice period?", "The notice period is one week"),
+    ],
+)
+def test_the_users_own_case_chooses_the_rule(english, said, question, quoted):
+    english.ask(said, user=said)
+    reply = english.ask(question, user=said)
+    assert reply.citations[0].quote.startswith(quoted)
+    assert [fact.text for fact in reply.memories] == [said]
+
+
+def test_an_unrelated_fact_changes_nothing(english):
+    talk(english, "other", "I live in Lisbon.", "I'm a contractor.")
+    for question in ("When do I need a doctor's note?", "How much leave do full-time employees get?"):
+        reply = english.ask(question, user="other")
+        assert (reply.answer, reply.memories) == (english.ask(question).answer, ())
