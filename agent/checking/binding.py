@@ -25,6 +25,8 @@ _TELLING = 0.3
 _A_WORD = 0.55
 # An answer that shares this many words with its statement says for itself what it is about.
 _TERSE = 4
+# Of those that agree, and again of those that do not.
+_MOST_PLACES = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +60,7 @@ class Place:
 
 
 def places(claim: Wording, figure: Figure, evidence: Sequence[Evidence]) -> list[Place]:
-    """Every figure that bears this one out or could stand in its place, the best fitting first."""
+    """The figures that bear this one out or could stand in its place, the best fitting first."""
     near, beside = claim.around(figure), claim.beside(figure)
     words = claim.terms.difference(figure.terms)
     found = []
@@ -70,7 +72,7 @@ def places(claim: Wording, figure: Figure, evidence: Sequence[Evidence]) -> list
                 if not same and (other.loose or not (alike or shared)):
                     continue
                 common = shared.difference(other.terms)
-                fit = _fit(near, statement.around(other), common)
+                fit = _fit(near, statement.around(other), common) if common else 0.0
                 fit += _SAME_UNIT * bool(figure.unit and alike)
                 if not statement.cells:
                     fit += _SAME_NEIGHBOUR * mass(beside & statement.wording.beside(other))
@@ -85,7 +87,11 @@ def places(claim: Wording, figure: Figure, evidence: Sequence[Evidence]) -> list
                         {term: near.get(term, 0) for term in common},
                     )
                 )
-    return sorted(found, key=lambda place: -place.fit)
+    found.sort(key=lambda place: -place.fit)
+    best = [place for place in found if place.agrees][:_MOST_PLACES] + [
+        place for place in found if not place.agrees
+    ][:_MOST_PLACES]
+    return sorted(best, key=lambda place: -place.fit)
 
 
 def bind(

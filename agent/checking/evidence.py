@@ -1,6 +1,7 @@
 """What a sentence may rest on, cut into the statements that can be quoted."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -144,20 +145,19 @@ def _row(start: int, text: str, header: list[Wording], scale: float) -> Statemen
     cells = [_read(cell) for cell in text.split(CELL_SEPARATOR)]
     figures: list[Figure] = []
     around: dict[int, Mapping[str, float]] = {}
+    # A row is known by its first cell and its words. The amounts beside a cell say little about it.
+    labels = {
+        term: 0.3 if column and term[0].isdigit() and not any(f.years for f in cell.figures) else 1.0
+        for column, cell in reversed(list(enumerate(cells)))
+        for term in cell.terms
+    }
     at = 0
     for column, cell in enumerate(cells):
         name = header[column] if column < len(header) else _read("")
-        # A row is known by its first cell and its words. The amounts beside a cell say little about it.
-        labels = {
-            term: 0.3 if number and term[0].isdigit() and not any(f.years for f in other.figures) else 1.0
-            for number, other in enumerate(cells)
-            if other is not cell
-            for term in other.terms
-        }
         for figure in cell.figures:
             placed = replace(figure, start=at + figure.start, end=at + figure.end)
             figures.append(_under(placed, name.text, cells[0].text if column else "", scale))
-            around[placed.start] = {**labels, **cell.around(figure), **dict.fromkeys(name.terms, 1.0)}
+            around[placed.start] = ChainMap(dict.fromkeys(name.terms, 1.0), dict(cell.around(figure)), labels)
         at += len(cell.text) + len(CELL_SEPARATOR)
     names = CELL_SEPARATOR.join(name.text for name in header)
     columns = frozenset[str]().union(*(name.terms for name in header))

@@ -1,10 +1,12 @@
 """A sentence as terms at places, so that a figure can be told by the words around it."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from operator import itemgetter
 
 from wellread.agent.checking.figures import Figure
 from wellread.core.terms import STOP_TERMS, terms
@@ -16,6 +18,9 @@ _CHINESE_TERM_WIDTH = 0.3
 # Where figures are listed apart from what they belong to, no word is nearer than another.
 _RESPECTIVELY = re.compile("respectively|分别|依次")
 _ANYWHERE = 0.6
+# In terms and in characters, so that a line of thousands of figures costs no more than its length.
+_REACH = 100
+_LONGEST_CLAUSE = 400
 
 _WORD_BEFORE = re.compile(r"([a-zA-Z]+|[^\W\d])[\s$€£¥(-]{0,4}\Z")
 _WORD_AFTER = re.compile(r"[\s-]{0,3}([a-zA-Z]+|[^\W\d])")
@@ -54,11 +59,11 @@ class Wording:
         if figure.start not in self._around:
             placed, places = self._placed
             near: dict[str, float] = {}
-            listed = bool(_RESPECTIVELY.search(self.text))
-            for term, place, owner in placed:
+            middle = bisect_left(placed, places[figure.start], key=itemgetter(1))
+            for term, place, owner in placed[max(0, middle - _REACH) : middle + _REACH]:
                 if owner != figure.start:
                     nearness = 1 / (1 + (abs(place - places[figure.start]) / _HALF_WEIGHT_AT) ** 2)
-                    near[term] = _ANYWHERE if listed else max(near.get(term, 0), nearness)
+                    near[term] = _ANYWHERE if self._listed else max(near.get(term, 0), nearness)
             self._around[figure.start] = near
         return self._around[figure.start]
 
@@ -71,9 +76,14 @@ class Wording:
 
     def clause(self, start: int, end: int) -> str:
         """The clause that holds this part of the text."""
-        opens = max((match.end() for match in CLAUSE_END.finditer(self.text, 0, start)), default=0)
-        closes = CLAUSE_END.search(self.text, end)
-        return self.text[opens : closes.start() if closes else None]
+        first, last = max(0, start - _LONGEST_CLAUSE), end + _LONGEST_CLAUSE
+        opens = max((match.end() for match in CLAUSE_END.finditer(self.text, first, start)), default=first)
+        closes = CLAUSE_END.search(self.text, end, last)
+        return self.text[opens : closes.start() if closes else last]
+
+    @cached_property
+    def _listed(self) -> bool:
+        return bool(_RESPECTIVELY.search(self.text))
 
     @cached_property
     def _around(self) -> dict[int, dict[str, float]]:
