@@ -15,6 +15,8 @@ from wellread.search.hits import Hit
 _PASSAGES_READ = 3
 _PASSAGES_SPANNED = 2
 _MOST_UNITS = 30
+# Each character of the question is read again with every unit.
+_LONGEST_QUESTION = 600
 
 # Scores are in the reranker's logits. Tuned together on wiki-en, wiki-zh and followups.
 _PASSAGE_BEHIND = 5.0
@@ -130,7 +132,8 @@ class Judge:
         scores = {
             own: iter(
                 self.models.reranker(english=own).score(
-                    self.asked.whole, [text for hit, text in texts if english[hit] == own]
+                    self.asked.whole[-_LONGEST_QUESTION:],
+                    [text for hit, text in texts if english[hit] == own],
                 )
             )
             for own in set(english.values())
@@ -161,12 +164,14 @@ class Judge:
         return hit.kind == "prose" and bool(is_plain)
 
     def _with_spans(self, ranked: Sequence[Judged], hits: Sequence[Hit], margin: float) -> Verdict:
-        spans = self.models.span_finder().find(self.asked.question, [hit.text for hit in hits])
+        spans = self.models.span_finder().find(
+            self.asked.question[:_LONGEST_QUESTION], [hit.text for hit in hits]
+        )
         gains = [min(max(span.margin, _SPAN_LEAST), _SPAN_MOST) for span in spans]
         rescored = []
         for one in ranked:
             for hit, span, gain in zip(hits, spans, gains, strict=True):
-                if one.unit.hit is hit and one.unit.start <= span.start + 1 <= one.unit.end:
+                if one.unit.hit is hit and one.unit.start <= span.start < one.unit.end:
                     one = replace(
                         one, unit=shortened(one.unit, span.start), score=one.score + gain - _SPAN_LEAST
                     )

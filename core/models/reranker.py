@@ -15,6 +15,6 @@ class Reranker:
         """A logit for each text: above 0, it more likely answers than not."""
 
         def one(text: str) -> float:
-            return float(self.runtime.run(self.runtime.encode_pair(question, text)).ravel()[-1])
+            return float(self.runtime.run(self.runtime.tokenizer.encode(question, text)).ravel()[-1])
 
         return list(self._pool.map(one, texts))

@@ -62,7 +62,7 @@ class Runtime:
 
     @property
     def tokenizer(self) -> "Tokenizer":
-        """Neither pads nor truncates."""
+        """Cuts a question and a text down to the window together. An embedder's cuts nothing."""
         with self._loading_tokenizer:
             if self._tokenizer is None:
                 from tokenizers import Tokenizer
@@ -71,6 +71,8 @@ class Runtime:
                     self._tokenizer = Tokenizer.from_file(str(self.folder / TOKENIZER_FILE))
                 except Exception as error:  # The library raises bare exceptions.
                     raise self._damaged(error) from error
+                if self.manifest.task != "embed":
+                    self._tokenizer.enable_truncation(self.manifest.window)
             return self._tokenizer
 
     def weights(self) -> Run:
@@ -85,16 +87,6 @@ class Runtime:
     def run(self, encoding: "Encoding") -> Floats:
         output: Floats = self.weights()(feed_for(encoding, self.manifest.inputs))[0]
         return output
-
-    def encode_pair(self, question: str, text: str) -> "Encoding":
-        """Both texts as one input that fits the window. The question may take a third of it."""
-        tokenizer = self.tokenizer
-        room = self.manifest.window - tokenizer.num_special_tokens_to_add(is_pair=True)
-        first = tokenizer.encode(question, add_special_tokens=False)
-        first.truncate(room // 3)
-        second = tokenizer.encode(text, add_special_tokens=False)
-        second.truncate(room - len(first))
-        return tokenizer.post_process(first, second)
 
     def _load(self) -> Run:
         if self.manifest.runtime != "torch":

@@ -30,7 +30,7 @@ class SpanFinder:
         return list(self._pool.map(lambda text: self._best(question, text), texts))
 
     def _best(self, question: str, text: str) -> Span:
-        encoding = self.runtime.encode_pair(question, text)
+        encoding = self.runtime.tokenizer.encode(question, text)
         inside = [at for at, sequence in enumerate(encoding.sequence_ids) if sequence == 1]
         if not inside:
             return Span(0, 0, -np.inf)
