@@ -1,0 +1,137 @@
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import psutil
+import pytest
+
+from wellread.core.models import cache, local
+
+TEXTS = [
+    "Annual leave is 25 days.",
+    "年假为二十五天，须提前两周申请。",
+    "  SKU-8847 | Café chairs | 1,204.50\n",
+    "The committee met on Tuesday to review the budget for the new harbour wall. " * 6,
+]
+EMBED = """
+import sys
+from wellread.core.models.local import LocalModels
+from wellread.core.settings import Settings
+print(len(LocalModels(Settings.load()).embedder(sys.argv[1]).embed_query("hello")), "torch" in sys.modules)
+"""
+
+
+def embed_in_process(name, **environment):
+    command = [sys.executable, "-c", EMBED, name]
+    changed = os.environ | {key: str(value) for key, value in environment.items()}
+    return subprocess.Popen(command, env=changed, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+@pytest.fixture
+def empty_hub():
+    """A server that has no models, and notes what it is asked for."""
+    asked = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            self.send_error(403)
+
+        do_GET = do_HEAD
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", asked
+        server.shutdown()
+
+
+@pytest.mark.parametrize("name", [local.ENGLISH_EMBEDDER, local.MULTILINGUAL_EMBEDDER])
+def test_int8_vectors_match_sentence_transformers(models, name):
+    from sentence_transformers import SentenceTransformer
+
+    embedder = models.embedder(name)
+    expected = SentenceTransformer(name, device="cpu").encode(TEXTS, normalize_embeddings=True)
+    assert embedder.runtime.manifest.runtime == "int8"
+    assert np.vecdot(embedder.embed_passages(TEXTS), expected).min() > 0.98
+
+
+def test_int8_reranker_scores_match_sentence_transformers(models):
+    from sentence_transformers import CrossEncoder
+
+    question = "How much leave is there?"
+    expected = CrossEncoder(local.ENGLISH_RERANKER, device="cpu").predict(
+        [(question, text) for text in TEXTS]
+    )
+    assert models.reranker(english=True).score(question, TEXTS) == pytest.approx(expected, abs=0.5)
+
+
+def test_a_span_is_given_in_the_texts_own_offsets(models):
+    text = "Café notes. The harbour wall was finished in 1884 by local masons."
+    answered, absent = (
+        models.span_finder().find(q, [text])[0] for q in ("When was the wall finished?", "Who is the mayor?")
+    )
+    assert text[answered.start : answered.end].strip() == "1884"
+    assert absent.margin < 0 < answered.margin
+
+
+def test_a_vector_does_not_depend_on_its_batch(models):
+    embedder = models.embedder(local.ENGLISH_EMBEDDER)
+    assert (embedder.embed_passages(TEXTS)[0] == embedder.embed_passages(TEXTS[:1])[0]).all()
+
+
+def test_text_past_the_window_still_counts(models):
+    embedder = models.embedder(local.ENGLISH_EMBEDDER)
+    long = TEXTS[3] * 4
+    query = embedder.embed_query("baking bread")
+    assert (
+        embedder.embed_passage(long + "Knead the dough and bake the loaf. " * 20) @ query
+        > embedder.embed_passage(long) @ query + 0.1
+    )
+
+
+def test_first_use_survives_a_kill_and_a_rival(tmp_path):
+    killed = embed_in_process(local.ENGLISH_EMBEDDER, WELLREAD_MODELS=tmp_path)
+    while not list(tmp_path.glob("*.partial/tokenizer.json")):
+        assert killed.poll() is None, killed.stderr.read()
+        time.sleep(0.02)
+    for process in (*psutil.Process(killed.pid).children(), killed):
+        process.kill()
+    killed.communicate()
+    assert not cache.is_prepared(tmp_path, local.ENGLISH_EMBEDDER, "embed")
+
+    rivals = [embed_in_process(local.ENGLISH_EMBEDDER, WELLREAD_MODELS=tmp_path) for _ in range(2)]
+    outputs = [rival.communicate() for rival in rivals]
+    assert [out for out, _ in outputs] == ["384 False\n"] * 2, outputs
+    assert [path.name for path in tmp_path.iterdir() if path.is_dir()] == [
+        cache.folder_for(tmp_path, local.ENGLISH_EMBEDDER, "embed").name
+    ]
+
+
+def test_a_carried_folder_needs_no_network(settings, tmp_path, empty_hub):
+    url, asked = empty_hub
+    prepared = cache.prepare(settings.models, local.ENGLISH_EMBEDDER, "embed")
+    shutil.copytree(prepared, tmp_path / "carried" / prepared.name)
+    process = embed_in_process(
+        local.ENGLISH_EMBEDDER, WELLREAD_MODELS=tmp_path / "carried", HF_ENDPOINT=url, HF_HOME=tmp_path / "hf"
+    )
+    assert (process.communicate()[0], asked) == ("384 False\n", [])
+
+
+@pytest.mark.parametrize("through", ["mirror", "proxy"])
+def test_a_model_that_cannot_be_fetched_is_named(tmp_path, empty_hub, through):
+    url, asked = empty_hub
+    route = (
+        {"HF_ENDPOINT": url}
+        if through == "mirror"
+        else {"HF_ENDPOINT": "http://127.0.0.1:9", "http_proxy": url, "no_proxy": ""}
+    )
+    _, errors = embed_in_process(
+        "acme/absent", WELLREAD_MODELS=tmp_path, HF_HOME=tmp_path / "hf", **route
+    ).communicate()
+    assert "the model acme/absent is not on this machine" in errors and "wellread models" in errors
+    assert any("acme/absent" in path for path in asked)
