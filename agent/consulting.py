@@ -38,9 +38,12 @@ def consult(
     purpose: str = "model",
     last: str = "",
     schema: Mapping[str, Any] | None = None,
-    listen: Callable[[str], str] = lambda _: "",
+    listen: Callable[[str], str | None] = lambda _: "",
 ) -> Working[Consulted]:
-    """`listen` is given the prose as it arrives, and returns what may be shown. `last` forbids tools."""
+    """`listen` is given the prose as it arrives, and returns what may be shown, or None to end the reply.
+
+    `last` forbids tools.
+    """
     key = job.journal.key("model")
     if key in job.journal:
         consulted: Consulted = job.journal.get(key, Consulted)
@@ -84,7 +87,7 @@ def _fitting(
     purpose: str,
     last: str,
     schema: Mapping[str, Any] | None,
-    listen: Callable[[str], str],
+    listen: Callable[[str], str | None],
 ) -> Working[Consulted]:
     model, meter = job.model, job.meter
     assert model is not None
@@ -114,20 +117,24 @@ def _fitting(
 
 
 def _streaming(
-    job: Job, task: Assignment, request: Request, purpose: str, listen: Callable[[str], str]
+    job: Job, task: Assignment, request: Request, purpose: str, listen: Callable[[str], str | None]
 ) -> Working[Completion]:
     assert job.model is not None
     start = beat = time.monotonic()
+    text: str | None = ""
     with job.trace.step("model", purpose, agent=task.agent) as step:
         items = job.model.stream(
-            request, deadline=job.meter.deadline, sent=lambda body: step.update(input=body)
+            request,
+            deadline=job.meter.deadline,
+            sent=lambda body: step.update(input=body),
+            enough=lambda: text is None,
         )
         with closing(items):
             while isinstance(item := next(items), str):
                 text = listen(item)
                 # An empty piece lets whoever is listening close the turn while nothing can be shown.
                 if text or time.monotonic() > beat + _HEARTBEAT_SECONDS:
-                    yield Text(text)
+                    yield Text(text or "")
                     beat = time.monotonic()
         calls = [{"name": call.name, "arguments": call.arguments} for call in item.message.calls]
         step.update(output={"content": item.message.content, "calls": calls}, usage=item.usage)

@@ -33,9 +33,13 @@ class Outcome:
 class Draft:
     """Nothing is shown until a sentence is supported: what comes first may only introduce a call."""
 
-    def __init__(self, check: Callable[[str], Checked], *, speaks: bool) -> None:
+    def __init__(
+        self, check: Callable[[str], Checked], evidence: Sequence[Evidence], *, speaks: bool
+    ) -> None:
         self.speaks = speaks
         self._check = check
+        self._evidence = evidence
+        self._copying = False
         self._segmenter = Segmenter()
         self.citations = Citations()
         self._heard = ""
@@ -47,10 +51,12 @@ class Draft:
         self._declined = False
         self._lead = ""
 
-    def feed(self, piece: str) -> str:
-        """Returns what may now be shown."""
+    def feed(self, piece: str) -> str | None:
+        """Returns what may now be shown, or None if the rest of the reply is of no use."""
         self._heard += piece
         self._take(self._segmenter.feed(piece))
+        if self._copying:
+            return None
         if not self.speaks or self._faulty is not None or self._declined:
             return ""
         clear = next((at for at, sentence in enumerate(self._waiting) if sentence.bad), len(self._waiting))
@@ -64,7 +70,7 @@ class Draft:
     def set_aside(self) -> None:
         """Forget what has not been shown."""
         self._segmenter, self._waiting, self._heard, self._declined = Segmenter(), [], "", False
-        self._lead = "\n\n"
+        self._lead, self._copying = "\n\n", False
 
     def finish(self, whole: str, *, cut: bool) -> list[str]:
         """The reply has ended. Returns its faults, for a repair."""
@@ -125,6 +131,12 @@ class Draft:
 
     def _take(self, segments: Sequence[Segment]) -> None:
         for segment in segments:
+            if self._copying or self._is_label(segment.text):
+                # "Sources:" would be left with nothing under it.
+                while not self._copying and self._waiting and self._waiting[-1].leads_in:
+                    self._waiting.pop()
+                self._copying = True
+                return
             if _SENTINEL.search(segment.text):
                 self._declined = True
                 continue
@@ -134,6 +146,11 @@ class Draft:
             # After a call or a repair, models say again what they have said.
             if sentence.checked.text.strip() and not (repeats and _among(sentence, self._shown[-20:])):
                 self._waiting.append(sentence)
+
+    def _is_label(self, text: str) -> bool:
+        """A weak model copies the passages back, labels and all, where it should decline."""
+        labels = (f"[{source.n}] {source.hit.source}," for source in self._evidence if source.hit)
+        return text.startswith("[") and f"{text.strip()},".startswith(tuple(labels))
 
     def _checked(self, segment: Segment) -> Checked:
         if segment.kind == "frame":

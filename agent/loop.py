@@ -122,7 +122,7 @@ def _blank(job: Job, task: Assignment, evidence: Sequence[Evidence]) -> "Draft |
         return check_sentence(sentence, evidence, task.question)
 
     if task.schema is None:
-        draft = Draft(check, speaks=task.speaks and not task.review)
+        draft = Draft(check, evidence, speaks=task.speaks and not task.review)
         job.shown = draft.citations if draft.speaks else job.shown
         return draft
     from wellread.agent.form import Form

@@ -40,6 +40,7 @@ class Claim:
             return match[1] or ""
 
         text = _MARKER.sub(unmark, sentence)
+        text = text.lstrip() if sentence.startswith(("[", "【")) else text
         addresses = tuple(address.rstrip(".,;:!?*") for address in ADDRESS.findall(text))
         plain = _MARKUP.sub("", _without_numbering(ADDRESS.sub(" ", text))).strip()
         scale = caption_scale(plain)

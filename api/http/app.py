@@ -97,5 +97,7 @@ def _warm(assistant: Assistant) -> None:
         assistant.library.keep_following()
         assistant.memory.resume()
         assistant.search("warm up")
+        if assistant.settings.model:
+            log.info("The model has %d tools.", len(assistant.agent.tools))
     except WellreadError as error:
         log.warning("%s", error)

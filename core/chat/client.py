@@ -54,19 +54,24 @@ class ChatModel:
         return last
 
     def stream(
-        self, request: Request, *, deadline: float | None = None, sent: Callable[[Json], object] = id
+        self,
+        request: Request,
+        *,
+        deadline: float | None = None,
+        sent: Callable[[Json], object] = id,
+        enough: Callable[[], bool] = bool,
     ) -> Generator[str | Completion, None, None]:
         """Prose as it arrives, then the whole. Closing the generator closes the connection.
 
         A piece is empty while the model reasons or writes a call. `deadline` is by `time.monotonic`.
-        `sent` is given each request as it goes out.
+        `sent` is given each request as it goes out. Once `enough` is true, the reply counts as cut there.
         """
         pauses, dialect, spoke = list(_PAUSES), self.dialect, False
         while True:
             body = self.body(request, dialect)
             sent(body)
             try:
-                with closing(self._attempt(request, dialect, body, deadline)) as items:
+                with closing(self._attempt(request, dialect, body, deadline, enough)) as items:
                     for item in items:
                         spoke = spoke or bool(item)
                         yield item
@@ -117,7 +122,12 @@ class ChatModel:
         )
 
     def _attempt(
-        self, request: Request, dialect: Dialect, body: Json, deadline: float | None
+        self,
+        request: Request,
+        dialect: Dialect,
+        body: Json,
+        deadline: float | None,
+        enough: Callable[[], bool],
     ) -> Generator[str | Completion, None, None]:
         reader = responses.Reader() if dialect.api == "responses" else completions.Reader()
         arrival = reader.arrival
@@ -136,7 +146,7 @@ class ChatModel:
                 except (TypeError, AttributeError, LookupError, ValueError):
                     raise ChatModelDownError(f"{self._label} sent a reply that cannot be read") from None
                 yield sieve.feed(arrival.text[seen:])
-                if len(arrival.text) > _MOST_CHARACTERS:
+                if len(arrival.text) > _MOST_CHARACTERS or enough():
                     arrival.finished = arrival.cut = True
                     break
         if not arrival.finished:

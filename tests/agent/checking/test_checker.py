@@ -249,6 +249,13 @@ def test_columns_hold_in_rows_without_cells_and_in_sentences_about_several_rows(
     assert check_sentence(sentence, [plain, cities]).verdict == ("supported" if kept else "unsupported")
 
 
+def test_markers_are_removed_wherever_they_stand_but_not_from_code() -> None:
+    assert (
+        check_sentence("[1] Contractors get no leave [2][3], see `a[1]`.", ALL).text
+        == "Contractors get no leave, see `a[1]`."
+    )
+
+
 def test_a_runaway_sentence_is_refused() -> None:
     assert "over 4000 characters" in check_sentence("1 " * 3000, ALL).missing[0]
 

@@ -137,6 +137,18 @@ def test_words_that_only_introduce_a_call_are_not_the_answer(scripted):
     assert streamed(assistant, LEAVE).answer == f"{RIGHT} [1]"
 
 
+def test_a_model_that_copies_the_passages_back_is_stopped_and_the_answer_is_quoted(scripted):
+    def copied(request):
+        passages = prompt_of(request).partition("<passages>\n")[2].partition("</passages>")[0]
+        return Raw(itertools.repeat(said(passages)))
+
+    reply = streamed(
+        scripted("[1] The pension rate is 12%.", copied)[0], "What is the pension contribution rate?"
+    )
+    assert (reply.status, reply.citations) == ("not_found", ())
+    assert reply.usage.output_tokens < 2000
+
+
 def test_a_reply_cut_at_its_limit_loses_its_unfinished_sentence(scripted):
     cut = {"choices": [{"delta": {}, "finish_reason": "length"}]}
     assistant, _ = scripted(Raw([said(f"{RIGHT} Contractors get"), cut]))
