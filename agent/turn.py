@@ -11,6 +11,7 @@ from wellread.agent.longer.routing import route
 from wellread.agent.question import Question
 from wellread.agent.replies import Reply
 from wellread.agent.traces import Traces
+from wellread.agent.translating import first_search
 from wellread.agent.wording import phrase
 from wellread.core.chat.messages import Json
 from wellread.core.terms import content_terms
@@ -155,7 +156,7 @@ class Turn:
             if names_nothing(task.question) and not task.history:
                 return Reply(phrase("which document", task.question), "needs_input")
             mode = route(self._question, can_read=False)
-        task = replace(task, passages=(yield from job.search(task)))
+        task = replace(task, passages=(yield from first_search(job, task)))
         if mode == "plan" and job.model:
             from wellread.agent.longer.planning import plan_and_execute
 

@@ -64,11 +64,7 @@ class Quoter:
         if not hits:
             return Reply(phrase("not found", question), "not_found")
         judge = Judge(self._models, asked, self._searcher.rarities(asked.terms))
-        if (
-            not is_english(question)
-            and self._searcher.is_english_only()
-            and not any(judge.coverage(hit.text) > 0.2 for hit in hits)
-        ):
+        if self.needs_translation(question, hits):
             return Reply(phrase("english only", question), "not_found")
         verdict = judge.weigh(hits[:_HITS_JUDGED])
         declined = Reply(phrase("not found", question), "not_found", nearest=tuple(hits[:_NEAREST]))
@@ -89,6 +85,12 @@ class Quoter:
                 )
             )
         return replace(_written(parts), memories=used)
+
+    def needs_translation(self, question: str, hits: Sequence[Hit]) -> bool:
+        """Whether an English-only library was asked in another language, and found nothing written in it."""
+        if is_english(question) or not self._searcher.is_english_only():
+            return False
+        return all(is_english(hit.text) or "keywords" not in hit.signals for hit in hits)
 
 
 def _own_case(asked: Asked, hits: Sequence[Hit], facts: Sequence[Fact]) -> dict[Unit, tuple[Fact, ...]]:

@@ -6,6 +6,7 @@ import pytest
 
 from tests.folders import write
 from wellread import Assistant
+from wellread.testing import ScriptedModel
 
 SAMPLE = Path(__file__).parents[2] / "data"
 ENGLISH = {
@@ -178,3 +179,13 @@ def test_an_unrelated_fact_changes_nothing(english):
     for question in ("When do I need a doctor's note?", "How much leave do full-time employees get?"):
         reply = english.ask(question, user="other")
         assert (reply.answer, reply.memories) == (english.ask(question).answer, ())
+
+
+def test_with_a_chat_model_an_english_library_is_searched_in_translation(english):
+    with (
+        ScriptedModel("How long is parental leave?", "育儿假为18周。[1]") as model,
+        Assistant(english.settings.home, **model.settings) as assistant,
+    ):
+        reply = assistant.ask("育儿假有多长？")
+    assert (reply.status, reply.usage.calls) == ("answered", 2)
+    assert "18 weeks" in reply.citations[0].quote
