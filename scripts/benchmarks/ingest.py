@@ -1,0 +1,99 @@
+"""Ingest and cold search, as whole processes, beside the stock stack.
+
+Usage: python scripts/benchmarks/ingest.py PDF_FOLDER TEXT_FOLDER [--pdfs 8] [--texts 1000] [--files 10000]
+
+The files are spread evenly over each folder's names. The many small files are made up.
+"""
+
+import argparse
+import os
+import random
+import shutil
+import sqlite3
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+
+from running import STOCK, WELLREAD, Run, fetch_models, row, timed
+
+
+def sample(source: Path, count: int, target: Path) -> Path:
+    files = sorted(path for path in source.rglob("*") if path.is_file())
+    target.mkdir()
+    for at in range(min(count, len(files))):
+        shutil.copy2(files[at * len(files) // min(count, len(files))], target)
+    return target
+
+
+def made_up(target: Path, count: int) -> Path:
+    chance = random.Random(count)
+    words = (
+        "pump valve filter cable motor panel inspect replace clean weekly spare worn steel depot crew".split()
+    )
+    for number in range(count):
+        path = target / f"{number // 100}" / f"{number}.md"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"# Ticket {number}\n\n{' '.join(chance.choices(words, k=20))}.\n")
+        os.utime(path, (time.time() - 60,) * 2)
+    return target
+
+
+def is_searchable(home: Path, documents: int) -> bool:
+    """Any search brings the keyword index up to the stored documents before it answers."""
+    try:
+        with closing(sqlite3.connect(f"file:{home}/catalog.db?mode=ro", uri=True)) as catalog:
+            return catalog.execute("SELECT count(*) FROM documents").fetchone()[0] == documents
+    except sqlite3.Error:
+        return False
+
+
+def compare(name: str, ours: float, theirs: float, unit: str = "s") -> None:
+    digits = 0 if unit == "MB" else 2 if ours < 10 else 1
+    row(name, f"{ours:.{digits}f} {unit}", f"{theirs:.{digits}f} {unit}", f"{theirs / ours:.1f}x")
+
+
+def ingest(work: Path, folder: Path) -> Run:
+    home, count = work / f"home-{folder.name}", sum(path.is_file() for path in folder.rglob("*"))
+    return timed(*WELLREAD, "ingest", folder, "--home", home, condition=lambda: is_searchable(home, count))
+
+
+def thrice(*command: object) -> float:
+    return median(timed(*command).seconds for _ in range(3))
+
+
+def main(work: Path, given: argparse.Namespace) -> None:
+    fetch_models()
+    pdfs = sample(given.pdf_folder, given.pdfs, work / "pdfs")
+    texts = sample(given.text_folder, given.texts, work / "texts")
+    row("", "Wellread", "Baseline", "Ratio")
+    row(*["---"] * 4)
+    ours = ingest(work, pdfs)
+    small, default = (timed(*STOCK, "ingest", work / f"stock{size}", pdfs, size) for size in ("256", ""))
+    compare("Ingest PDFs; baseline with 256-token chunks", ours.seconds, small.seconds)
+    compare("Ingest PDFs; baseline at its defaults", ours.seconds, default.seconds)
+    compare("All PDFs searchable by keyword; the default baseline's end", ours.reached, default.seconds)
+    compare("Peak memory on the PDFs", ours.megabytes, min(small.megabytes, default.megabytes), "MB")
+    plain = timed(*STOCK, "ingest", work / "stock-texts", texts, "256")
+    compare("Ingest text; baseline with 256-token chunks", ingest(work, texts).seconds, plain.seconds)
+    query = "How did operating cash flow change?"
+    cold = thrice(*WELLREAD, "search", query, "--home", work / "home-pdfs")
+    compare("Search the PDFs from a cold process", cold, thrice(*STOCK, "search", work / "stock256", query))
+    row("`wellread --help`", f"{thrice(*WELLREAD, '--help'):.2f} s", "", "")
+    for count in (given.files // 10, given.files):
+        folder = made_up(work / str(count), count)
+        first = ingest(work, folder)
+        again = thrice(*WELLREAD, "ingest", folder, "--home", work / f"home-{count}")
+        row(f"Ingest {count:,} small files", f"{first.seconds:.1f} s, {first.megabytes:.0f} MB", "", "")
+        row("The same, unchanged", f"{again:.2f} s", "", "")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pdf_folder", type=Path)
+    parser.add_argument("text_folder", type=Path)
+    for option, default in (("--pdfs", 8), ("--texts", 1000), ("--files", 10_000)):
+        parser.add_argument(option, type=int, default=default)
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch), parser.parse_args())
