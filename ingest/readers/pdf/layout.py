@@ -19,6 +19,7 @@ _UNITS = re.compile(r"[(（]|单位|[Ii]n (?:thousands|millions|billions)")
 # The gap between double-spaced lines, in line heights.
 _DOUBLE_SPACED = 1.5
 _LONGEST_LABEL_LINES = 6
+_TITLE_LINES = 3
 _LONGEST_CAPTION = 250
 
 
@@ -110,7 +111,7 @@ class _Page:
         blocks: list[Block] = []
         at, count = 0, len(lines)
         while at < count:
-            end = self.headings.extent(lines, at)
+            end = max(self.headings.extent(lines, at), self._page_title_end(lines, at))
             if end > at:
                 blocks.append(
                     self.headings.from_typography(lines[at:end], self._is_centred(lines[at]), self.number)
@@ -122,6 +123,20 @@ class _Page:
                     blocks.append(Paragraph(text, self.number))
             at = end
         return blocks
+
+    def _page_title_end(self, lines: list[Line], start: int) -> int:
+        """Short lines centred at the top of a page are its title, even where no font marks them."""
+        end = start
+        while lines[start] is self.lines[0] and end < min(len(lines), _TITLE_LINES):
+            text = lines[end].text
+            if not (text[0].isupper() and len(text) < 80 and self._is_centred(lines[end])) or ends_sentence(
+                text
+            ):
+                break
+            if lines[end].style != lines[start].style:
+                break
+            end += 1
+        return end
 
     def _is_centred(self, line: Line) -> bool:
         left, right = min([it.left for it in self.lines]), max([it.right for it in self.lines])

@@ -49,6 +49,20 @@ def test_characters_are_mended():
     assert unwrapped(["员工每年有", "10 天年假，", "可以顺延。"]) == "员工每年有10 天年假，可以顺延。"
 
 
+def test_leaders_and_line_feeds_between_words_become_spaces():
+    assert mended("Cash" + "." * 90 + " $ 876") == "Cash $ 876"
+    assert mended("Index . . . . . . 12") == "Index 12"
+    assert mended("BALANCE\nSHEETS, and so... on") == "BALANCE SHEETS, and so... on"
+
+
+def test_centred_lines_at_the_top_of_a_page_are_its_heading_in_any_font():
+    pdf = Pdf()
+    for line in ("Harbour Trust", "Statement of Income"):
+        pdf.set_font("Helvetica", size=10)
+        pdf.cell(0, 5, line, align="C", new_x="LMARGIN", new_y="NEXT")
+    assert parse(pdf.write_text(PROSE)).blocks[0] == Heading("Harbour Trust Statement of Income", 1, 1)
+
+
 def test_running_headers_and_page_numbers_go_but_headings_stay():
     pdf = Pdf()
     for number in range(1, 5):
