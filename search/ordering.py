@@ -24,12 +24,15 @@ _SECOND_PASSAGE = 0.3
 _SAME_PAGE_AGAIN = -0.12
 _TABLE_FOR_FIGURES = 0.1
 _LISTING_SHARE = -0.4
+# Someone who pastes a line wants the passage that it came from.
+_VERBATIM_SHARE, _VERBATIM_BYTES = 0.4, 20
 
 
 def ordered(hits: Sequence[Hit], query: str, short_documents: set[str]) -> list[Hit]:
     """`hits` are best first. A page's second passage counts too, since a table spreads its words."""
     wants_listing = _LISTING.search(query) is not None
     figures = _FIGURES.search(query) is not None
+    wording = " ".join(query.lower().split()) if len(query.encode()) >= _VERBATIM_BYTES else ""
     pages: dict[object, list[Hit]] = defaultdict(list)
     for hit in hits:
         whole = hit.page is not None or hit.document_id in short_documents
@@ -44,6 +47,11 @@ def ordered(hits: Sequence[Hit], query: str, short_documents: set[str]) -> list[
             parts["table"] = _TABLE_FOR_FIGURES if hit.kind == "table" and figures else 0
             parts["listing"] = (
                 _LISTING_SHARE * abs(hit.score) if not wants_listing and _is_listing(hit) else 0
+            )
+            parts["verbatim"] = (
+                _VERBATIM_SHARE * abs(hit.score)
+                if wording and wording in " ".join(hit.text.lower().split())
+                else 0
             )
             signals = {name: round(part, 4) for name, part in (*hit.signals.items(), *parts.items()) if part}
             result.append(replace(hit, score=round(hit.score + sum(parts.values()), 4), signals=signals))

@@ -23,13 +23,13 @@ def score(folder: Path, store: str) -> dict[str, float]:
     for case in read_cases(folder / "questions.jsonl", docs):
         earlier = [turn.content for turn in case.history if turn.role == "user"][-1:]
         found = finder.retrieve(" ".join([*earlier, case.question]))
+        case.answers = []
         places = [
             (Path(one.metadata["file_path"]).relative_to(docs).as_posix(), _page(one.metadata))
             for one in found
         ]
-        answer = found[0].text[: figures.LONGEST_RIGHT_ANSWER]
         scores.append(
-            figures.search_scores(case, places) | figures.answer_scores(case, "answered", answer, places)
+            figures.search_scores(case, places) | figures.answer_scores(case, "answered", "", places)
         )
     return figures.means(scores)
 

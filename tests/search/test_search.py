@@ -88,6 +88,7 @@ def test_a_question_searches_the_document_that_it_names(assistant, query, revenu
         ("Smith 2021", "papers/2103.01234.md"),
         ("smith 2019", "papers/1907.05555.md"),
         ('"red door"', "quotes/a.txt"),
+        ("door opens on a green field", "quotes/a.txt"),
         ('"green door"', "quotes/b.txt"),
         ("猫", "zh/猫.txt"),
         ("购买", "zh/軟體.txt"),
