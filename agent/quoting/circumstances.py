@@ -2,48 +2,67 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from wellread.agent.quoting.units import Unit
+from wellread.agent.quoting.units import Unit, units_of
 from wellread.core.terms import content_terms, terms
 from wellread.memory.records import Fact
+from wellread.search.hits import Hit
 
 _ABOUT_THE_ASKER = re.compile(r"(?i)\b(?:i|my|me|we|our)\b|我")
+_SAID_IN_PASSING = re.compile(
+    r"(?i)\b(?:i['’]m|i am|i work|as an?)\b[^,.?;!]{1,60}|(?:我是|作为)[^，。？；！]{1,20}"
+)
+_NAME = re.compile(r"(?<=\s)[A-Z]\w+")
 # How people state a circumstance, which no rule repeats.
 _FRAME = frozenset(
-    terms("live work based moved now currently employed hired job joined team office department company here "
-          "actually way also new year years "
- "住 在 是 一 名 个 工 作 现 目 前 搬 到 "
- "工作 现在 目前 一名 一个 我是 我在 我住 住在 是一 搬到")
-)  # fmt: skip
-_MOST_FACTS = 4
+    terms(
+        "live work based moved now currently employed hired job joined team office department company here "
+        "actually way also new year years"
+    )
+)
+_CHINESE_FRAME = "我住在是一名个工作现目前搬到为"
+_MOST_CASES = 4
 
 
-def bearing(question: str, facts: Sequence[Fact]) -> list[Fact]:
-    """The facts that could choose a rule. A question that names the case itself needs none."""
+@dataclass(frozen=True, slots=True)
+class Case:
+    """`marks` are the words by which a rule would name it. `fact` is None if only the question says it."""
+
+    text: str
+    marks: frozenset[str]
+    fact: Fact | None
+
+    def is_named_by(self, unit: Unit) -> bool:
+        """In the unit, its heading or its title: by a proper name, or by most of the words."""
+        held = self.marks.intersection(terms(f"{unit.hit.title} {unit.reading}"))
+        if not held.isdisjoint(terms(" ".join(_NAME.findall(self.text)))):
+            return True
+        # "Part-time" shares a word with "full-time", so a compound is needed whole.
+        return 2 * len(held) > len(self.marks) or (
+            len(held) == 1 and len(self.marks) == 2 and "-" not in self.text
+        )
+
+
+def cases_for(question: str, facts: Sequence[Fact]) -> list[Case]:
+    """What could choose a rule for a question about the asker."""
     if not _ABOUT_THE_ASKER.search(question):
         return []
-    asked = set(terms(question))
-    return [fact for fact in facts if marks(fact) - asked][:_MOST_FACTS]
-
-
-def marks(fact: Fact) -> set[str]:
-    """The words by which a rule would name the user's case."""
-    return {
-        term
-        for term in content_terms(fact.text)
-        if term not in _FRAME
-        and len(term) > 1
-        and not _FRAME.issuperset(term[:1] if term >= "\u3400" else [term])
-    }
-
-
-def names_case(unit: Unit, fact: Fact, question: str) -> bool:
-    """Whether the unit, its heading or its title names the case: by a name in the fact, or by most of it."""
-    wanted = marks(fact) - set(terms(question))
-    held = wanted & set(terms(f"{unit.hit.title} {unit.reading}"))
-    names = set(terms(" ".join(re.findall(r"(?<=\s)[A-Z]\w+", fact.text))))
-    return (
-        bool(held & names)
-        or 2 * len(held) > len(wanted)
-        or (bool(held) and len(wanted) == 2 and "-" not in fact.text)
+    in_passing = _SAID_IN_PASSING.findall(question)
+    asked = set(terms(_SAID_IN_PASSING.sub(" ", question)))
+    stated = [*((text, None) for text in in_passing), *((fact.text, fact) for fact in facts)]
+    cases = (
+        Case(text, frozenset(filter(_is_mark, content_terms(text))) - asked, fact) for text, fact in stated
     )
+    return [case for case in cases if case.marks][:_MOST_CASES]
+
+
+def rules_for(cases: Sequence[Case], hits: Sequence[Hit]) -> dict[Unit, tuple[Fact, ...]]:
+    """The units that name one of the cases, each with the stored facts that it names."""
+    units = (unit for hit in hits for unit in units_of(hit)) if cases else ()
+    named = {unit: [case for case in cases if case.is_named_by(unit)] for unit in units}
+    return {unit: tuple(case.fact for case in own if case.fact) for unit, own in named.items() if own}
+
+
+def _is_mark(term: str) -> bool:
+    return len(term) > 1 and term not in _FRAME and term[0] not in _CHINESE_FRAME

@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from wellread.agent.quoting import synonyms
 from wellread.agent.quoting.conversation import Asked
 from wellread.agent.quoting.units import Unit, shortened, units_of
 from wellread.core.language import is_chinese, is_english
-from wellread.core.models.local import LocalModels
+from wellread.core.models.local import ENGLISH_EMBEDDER, LocalModels
 from wellread.core.passages import in_context
 from wellread.core.terms import terms
 from wellread.search.hits import Hit
@@ -27,13 +28,15 @@ _COVERAGE = 10.0
 _COVERAGE_ACROSS_LANGUAGES = 0.55
 _MEANING, _USUAL_COSINE = 10.0, 0.45
 _IN_CONVERSATION = 4.0
+_SYNONYMS = 8.0
+_OTHER_THING = -7.0
 _NAME_MISSING = -5.0
 _SHORT_QUESTION = 2.5
 _OTHER_LANGUAGE = -3.0
 _SPAN_LEAST, _SPAN_MOST = -8.0, 12.0
 _FOLLOW_UP = 11.0
 _QUOTED_BEFORE = -6.0
-_SURE_OF_A_FACT = 8.9
+_SURE_OF_A_FACT = 9.4
 _SURE_MULTILINGUAL = 4.5
 _SURE_OTHERWISE = 0.0
 _CLEAR_LEAD = 6.0
@@ -151,11 +154,25 @@ class Judge:
         evidence += _COVERAGE * self.coverage(best.reading if self._in_english(hit) else whole)
         # A few words give the rerankers little to match, however right the answer.
         evidence += _SHORT_QUESTION if asked.is_short else 0
+        evidence += self._other_words(best) if self._in_english(hit) else 0
         if self._in_english(hit) and not self._is_for_spans(hit):
             names = set(terms(" ".join(_NAME.findall(asked.question)))) & self.rarities.keys()
             missing = names and names.isdisjoint(terms(whole)) and "document" not in hit.signals
             evidence += meaning + (_NAME_MISSING if missing else 0)
         return evidence
+
+    def _other_words(self, best: Unit) -> float:
+        """A synonym counts as the word. A qualifier with nothing like it nearby makes it another thing."""
+        question, hit = self.asked.question, best.hit
+        missing = synonyms.missing_words(self.models.embedder(ENGLISH_EMBEDDER), question, best.reading)
+        covered = sum(
+            self.rarities.get(term, 0) for term, near in missing.items() if near >= synonyms.SYNONYM
+        )
+        qualifying = synonyms.qualifiers(question, best.reading) - set(
+            terms(f"{hit.source} {hit.context} {hit.text}")
+        )
+        other_thing = any(missing.get(term, 1) < synonyms.UNRELATED for term in qualifying)
+        return _SYNONYMS * covered / (sum(self.rarities.values()) or 1) + (_OTHER_THING if other_thing else 0)
 
     def _is_for_spans(self, hit: Hit) -> bool:
         """The span model knows self-contained questions about things, not advice, yes or no, or keywords."""

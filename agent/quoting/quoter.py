@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from wellread.agent.quoting import circumstances, editions
-from wellread.agent.quoting.conversation import Asked, in_conversation
+from wellread.agent.quoting.conversation import in_conversation
 from wellread.agent.quoting.judging import Judge, Judged
 from wellread.agent.quoting.units import Unit, completed, units_of
 from wellread.agent.replies import Citation, Reply
@@ -26,6 +26,7 @@ _LONGEST_ANSWER = 400
 _SECOND_WITHIN = 13.0
 _SECOND_FIT = -1.5
 _OWN_CASE_WITHIN = 7.0
+_OWN_CASE_COVERAGE = 0.6
 _CIRCUMSTANCE = 0.6
 _STATES_TOTAL = re.compile(r"(?i)\b(?:(?:sub)?total|sum|average|mean|median|overall)\b|总|合计|平均|小计")
 _OVER_ROWS = re.compile(
@@ -45,15 +46,12 @@ class Quoter:
         """A turn's first search, in the light of the conversation. Rules for the user's case come last."""
         asked = in_conversation(question, history)
         hits = self._searcher.search(question, HITS, where, hints=asked.hints)
-        if bearing := circumstances.bearing(asked.whole, facts):
-            hints = [*asked.hints, *(Hint(fact.text, _CIRCUMSTANCE) for fact in bearing)]
+        if cases := circumstances.cases_for(asked.whole, facts):
+            hints = [*asked.hints, *(Hint(case.text, _CIRCUMSTANCE) for case in cases)]
             seen = {(hit.document_id, hit.ordinal) for hit in hits}
-            more = [
-                hit
-                for hit in self._searcher.search(question, _NEAREST, where, hints=hints)
-                if (hit.document_id, hit.ordinal) not in seen
-            ]
-            hits += [hit for hit in more if _own_case(asked, [hit], bearing)]
+            for hit in self._searcher.search(question, _NEAREST, where, hints=hints):
+                if (hit.document_id, hit.ordinal) not in seen and circumstances.rules_for(cases, [hit]):
+                    hits.append(hit)
         return hits
 
     def answer(
@@ -70,20 +68,17 @@ class Quoter:
         declined = Reply(phrase("not found", question), "not_found", nearest=tuple(hits[:_NEAREST]))
         if verdict.margin <= 0 or _misses_follow_up(judge, verdict.ranked[0].unit.hit):
             return declined
-        best, used = _for_the_user(judge, verdict.ranked[0], hits, facts)
+        own, used = _for_the_user(judge, verdict.ranked[0], hits, facts)
+        best = own or verdict.ranked[0].unit
         if _is_one_of_many_rows(question, best, hits):
             return replace(declined, answer=phrase("needs a sum", question))
         best, older = editions.with_other_edition(best, hits, question)
         parts = [("", completed(best))]
         if older:
             parts.append((phrase("older edition", question, older.hit.source, older.hit.date), older))
-        elif not used and (second := _second(parts[0][1], verdict.ranked)):
-            parts.append(
-                (
-                    phrase("differs", question, second.hit.source) if editions.disagree(best, second) else "",
-                    second,
-                )
-            )
+        elif not own and (second := _second(parts[0][1], verdict.ranked)):
+            differs = editions.disagree(best, second)
+            parts.append((phrase("differs", question, second.hit.source) if differs else "", second))
         return replace(_written(parts), memories=used)
 
     def needs_translation(self, question: str, hits: Sequence[Hit]) -> bool:
@@ -93,29 +88,19 @@ class Quoter:
         return all(is_english(hit.text) or "keywords" not in hit.signals for hit in hits)
 
 
-def _own_case(asked: Asked, hits: Sequence[Hit], facts: Sequence[Fact]) -> dict[Unit, tuple[Fact, ...]]:
-    named = {
-        unit: tuple(fact for fact in facts if circumstances.names_case(unit, fact, asked.whole))
-        for hit in hits
-        for unit in units_of(hit)
-    }
-    return {unit: used for unit, used in named.items() if used}
-
-
 def _for_the_user(
     judge: Judge, best: Judged, hits: Sequence[Hit], facts: Sequence[Fact]
-) -> tuple[Unit, tuple[Fact, ...]]:
-    """The rule for the user's own case, if one answers about as well as the best."""
+) -> tuple[Unit | None, tuple[Fact, ...]]:
+    """The rule for the user's own case and the facts that chose it, if one answers well enough."""
     asked = judge.asked
-    own = _own_case(asked, hits, circumstances.bearing(asked.whole, facts))
+    rules = circumstances.rules_for(circumstances.cases_for(asked.whole, facts), hits)
     # "And for interns?" is about interns, whoever asks.
-    if own and not (asked.subject and judge.coverage(best.unit.wording) > 0.5):
-        for one in judge.rank([(unit, 0.0) for unit in own]):
-            if one.fit > best.fit - _OWN_CASE_WITHIN and judge.coverage(
-                one.unit.reading
-            ) >= 0.6 * judge.coverage(best.unit.reading):
-                return one.unit, own[one.unit]
-    return best.unit, ()
+    if rules and not (asked.subject and judge.coverage(best.unit.wording) > 0.5):
+        least = _OWN_CASE_COVERAGE * judge.coverage(best.unit.reading)
+        for one in judge.rank([(unit, 0.0) for unit in rules]):
+            if one.fit > best.fit - _OWN_CASE_WITHIN and judge.coverage(one.unit.reading) >= least:
+                return one.unit, rules[one.unit]
+    return None, ()
 
 
 def _misses_follow_up(judge: Judge, hit: Hit) -> bool:

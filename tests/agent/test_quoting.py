@@ -78,6 +78,7 @@ def test_a_sentence_brings_what_it_leans_on(handbook, english):
     [
         ("Who painted the Mona Lisa?", "could not find"),
         ("When does the Paris office open?", "could not find"),
+        ("How many days of bereavement leave do I get?", "could not find"),
         ("公司有健身房吗？", "没有找到"),
     ],
 )
@@ -172,6 +173,13 @@ def test_the_users_own_case_chooses_the_rule(english, said, question, quoted):
     reply = english.ask(question, user=said)
     assert reply.citations[0].quote.startswith(quoted)
     assert [fact.text for fact in reply.memories] == [said]
+
+
+@pytest.mark.parametrize("user", [None, "in passing"])
+@pytest.mark.parametrize("opening", ["I'm a contractor.", "As a contractor,"])
+def test_so_does_a_case_given_in_the_question(handbook, opening, user):
+    reply = handbook.ask(f"{opening} How much leave do I get?", user=user)
+    assert [citation.quote.split()[0] for citation in reply.citations] == ["Contractors"]
 
 
 def test_an_unrelated_fact_changes_nothing(english):
