@@ -21,12 +21,28 @@ _SCOPES_KEPT = 256
 
 
 @dataclass(frozen=True, eq=False)
+class Lexicon:
+    """What some documents are called, and what they abbreviate. Slow to gather, so kept while they embed."""
+
+    entries: Mapping[int, Sequence[Entry]]
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.entries)
+
+    @cached_property
+    def abbreviations(self) -> Abbreviations:
+        return Abbreviations(copies[0].abbreviations for copies in self.entries.values())
+
+
+@dataclass(frozen=True, eq=False)
 class Scope:
     """The documents that pass a filter, by content, as of log entry `head`."""
 
     entries: Mapping[int, Sequence[Entry]]
     head: int
     is_whole: bool
+    lexicon: Lexicon
 
     @cached_property
     def embedded(self) -> frozenset[int]:
@@ -40,19 +56,11 @@ class Scope:
     def passages(self) -> int:
         return self.size_of(self.entries)
 
-    @cached_property
-    def names(self) -> Names:
-        return Names(self.entries)
-
-    @cached_property
-    def abbreviations(self) -> Abbreviations:
-        return Abbreviations(copies[0].abbreviations for copies in self.entries.values())
-
     def size_of(self, content_ids: Iterable[int]) -> int:
         return sum(self.entries[own][0].passages for own in content_ids)
 
     def narrowed(self, content_ids: Iterable[int]) -> "Scope":
-        return Scope({own: self.entries[own] for own in content_ids}, self.head, is_whole=False)
+        return Scope({own: self.entries[own] for own in content_ids}, self.head, False, self.lexicon)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +69,7 @@ class Directory:
 
     entries: Mapping[int, Sequence[Entry]] = field(default_factory=dict)
     head: int = 0
+    _lexicons: dict[Filter, Lexicon] = field(default_factory=dict)
     _scopes: dict[Filter, Scope] = field(default_factory=dict)
 
     def followed(self, connection: Connection, head: int, generation: Generation) -> "Directory":
@@ -73,7 +82,12 @@ class Directory:
             contents.c.abbreviations,
         ).select_from(documents.join(contents).join(cuts, mine))
         entries, queries = dict(self.entries), [query]
+        same_documents = False
         if self.head:
+            kinds: tuple[changelog.Kind, ...] = ("documents", "passages")
+            same_documents = not any(
+                changelog.since(connection, self.head, head, kind, generation.id) for kind in kinds
+            )
             changed = changelog.since(connection, self.head, head, None, generation.id)
             queries = [query.where(contents.c.id.in_(batch)) for batch in batches(changed)]
             for own in changed:
@@ -82,7 +96,7 @@ class Directory:
             for row in connection.execute(part):
                 entry = Entry(*row)
                 entries[entry.content_id] = sorted([*entries.get(entry.content_id, ()), entry], key=_plainest)
-        return Directory(entries, head)
+        return Directory(entries, head, self._lexicons if same_documents else {})
 
     @cached_property
     def by_id(self) -> Mapping[str, Entry]:
@@ -107,7 +121,11 @@ class Directory:
                 entries = {own: copies for own, copies in passing.items() if copies}
             if len(self._scopes) >= _SCOPES_KEPT:
                 self._scopes.clear()
-            scope = self._scopes[where] = Scope(entries, self.head, len(entries) == len(self.entries))
+                self._lexicons.clear()
+            lexicon = self._lexicons.setdefault(where, Lexicon(entries))
+            scope = self._scopes[where] = Scope(
+                entries, self.head, len(entries) == len(self.entries), lexicon
+            )
         return scope
 
 

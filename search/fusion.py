@@ -77,17 +77,19 @@ class Fusion:
         def share_within(words: str, contents: Collection[int]) -> float:
             return self.indexes.keywords.share_within(terms(words), contents)
 
-        named = self.scope.names.find(query, share_within)
+        named = self.scope.lexicon.names.find(query, share_within)
         for hint in hints:
             if not named.weights and hint.continued:
                 # The follow-up's own year takes the place of the earlier one.
                 earlier = without_years(hint.text, years_in(hint.text)) if years_in(query) else hint.text
-                named = Named(self.scope.names.find(f"{earlier} {query}", share_within).weights, query)
+                named = Named(
+                    self.scope.lexicon.names.find(f"{earlier} {query}", share_within).weights, query
+                )
         return named
 
     def _within(self, scope: Scope, query: str, hints: Sequence[Hint]) -> dict[int, Candidate]:
         keywords = self.indexes.keywords
-        spelled = [Hint(form, _ABBREVIATION) for form in self.scope.abbreviations.other_forms(query)]
+        spelled = [Hint(form, _ABBREVIATION) for form in self.scope.lexicon.abbreviations.other_forms(query)]
         has_sections = scope.passages >= LONG_DOCUMENT * len(scope.entries)
         asked = keyword_query(query, [*spelled, *hints], keywords, headings=has_sections)
         within = None if scope.is_whole else scope.entries
