@@ -25,6 +25,8 @@ def answer(job: Job, task: Assignment) -> Working[Reply]:
     if reply and (task.may_ask or reply.status != "needs_input"):
         dropped = f"{len(outcome.dropped)} of the model's sentences did not match the evidence"
         reply = replace(reply, notice=outcome.reason or (dropped if outcome.dropped else ""))
+        if reply.unverified and not (outcome.evidence or job.acts[acted:] or task.schema):
+            reply = _with_quote(reply, quoted(job, task))
         broke_off = outcome.down and not outcome.dropped
         return with_line(reply, phrase("broke off", question)) if broke_off else reply
     reason = outcome.reason or "the model asked a second question back"
@@ -53,6 +55,13 @@ def quoted(job: Job, task: Assignment) -> Reply:
         reply = job.quoter.answer(task.question, task.passages, task.history, task.circumstances)
         step["output"] = reply.answer
     return reply
+
+
+def _with_quote(reply: Reply, quote: Reply) -> Reply:
+    """Nothing that the model said could be matched, so the documents' own words follow it."""
+    if not quote.citations:
+        return reply
+    return replace(with_line(reply, quote.answer), status="answered", citations=quote.citations)
 
 
 def with_line(reply: Reply, line: str) -> Reply:

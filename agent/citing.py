@@ -15,11 +15,13 @@ from wellread.search.hits import Hit
 # The assistant speaking of itself or being polite, which no evidence could bear out.
 _TALK = re.compile(
     r"^\W*(?:i|i'm|i'll|i've|hello|hi|thanks?|sorry|sure|okay|ok|done|noted|got it|please|let me|glad"
-    r"|happy to|feel free|you're welcome)\b|^(?:我|好的|你好|您好|谢谢|抱歉|请|不客气|已)",
+    r"|happy to|feel free|you're welcome|no (?:problem|worries)"
+    r"|(?:good|great|nice|have an?) \w+(?: \w+)?(?=\W*$))\b"
+    r"|^(?:我|好的|你好|您好|谢谢|抱歉|请|不客气|已)",
     re.IGNORECASE,
 )
 _LONGEST_TALK = 100
-_LEAST_CLAIM_TERMS = 3
+_LEAST_CLAIM_TERMS = 2
 
 
 def is_talk(text: str) -> bool:

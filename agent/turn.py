@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 
-from wellread.agent.answering import answer, with_line
+from wellread.agent.answering import answer, quoted, with_line
 from wellread.agent.handoffs import Handoffs, asks_for_person, reason_to_hand_off
 from wellread.agent.job import Assignment, Job, Working
 from wellread.agent.longer.routing import route
@@ -28,6 +28,8 @@ class Opening:
     heard: Heard = field(default_factory=lambda: Heard(""))
     facts: tuple[Fact, ...] = ()
     circumstances: tuple[Fact, ...] = ()
+    # The ids of those `facts` that are in every prompt, and that this question did not call for.
+    standing: tuple[str, ...] = ()
 
 
 class Turn:
@@ -52,6 +54,8 @@ class Turn:
         reply = yield from self._answer(task)
         if "remember" in job.called and reply.status == "answered" and not (reply.citations or _asks(text)):
             reply = replace(reply, status="noted" if job.facts or heard.remembered else "answered")
+        if reply.status == "not_found" and heard.remembered and not heard.asks:
+            return Reply(heard.notice, "noted")
         if reason := reason_to_hand_off(job.settings, text, reply, task.history):
             reply = self._hand_off(reply, reason)
         return with_line(reply, heard.notice)
@@ -59,14 +63,11 @@ class Turn:
     def conclude(self, reply: Reply) -> Reply:
         """Store the answer in the session."""
         job, opening = self._job, self._opening
-        facts = (*opening.heard.remembered, *reply.memories, *job.facts, *opening.facts)
-        if "forget" in job.called:
-            facts = ()
-        reply = replace(reply, memories=tuple({fact.id: fact for fact in facts}.values()))
+        words = set(content_terms(reply.answer))
+        reply = replace(reply, memories=() if "forget" in job.called else self._memories(reply, words))
         if job.context.user is not None:
             details: Json = {"status": reply.status, "citations": [asdict(c) for c in reply.citations]}
             # Forgetting one of these facts erases this answer too.
-            words = set(content_terms(reply.answer))
             echoed = [fact.id for fact in reply.memories if words & set(content_terms(fact.text))]
             details |= {"trace": reply.trace, "facts": echoed}
             details |= {"approval": reply.approval.id} if reply.approval else {}
@@ -86,6 +87,23 @@ class Turn:
         task = self._assignment()
         return replace(task, passages=(yield from self._job.search(task)))
 
+    def _memories(self, reply: Reply, words: set[str]) -> tuple[Fact, ...]:
+        """The facts that bore on the answer. The model was shown more, most of them to no effect."""
+        job, opening = self._job, self._opening
+        called_for = [fact for fact in opening.facts if fact.id not in opening.standing]
+        # Advice may respect an allergy without naming it. A cited answer rests on the documents.
+        advises = reply.status != "not_found" and not (reply.citations or called_for)
+        shown = [
+            fact
+            for fact in (*job.facts, *opening.facts)
+            if advises
+            or fact.kind == "instruction"
+            or fact.message_id == opening.heard.message_id
+            or words & set(content_terms(fact.text))
+        ]
+        facts = (*opening.heard.remembered, *reply.memories, *called_for, *shown)
+        return tuple({fact.id: fact for fact in facts}.values())
+
     def _open(self, *, hear: bool) -> Opening:
         job, user, text = self._job, self._question.user, self._question.text
         if user is None:
@@ -100,15 +118,20 @@ class Turn:
                 context = self._memory.context(user, job.context.session, usable=self._usable)
                 context = replace(context, messages=context.messages[:-1])
             facts: Sequence[Fact] = ()
+            relevant: Sequence[Fact] = ()
             if job.model and not self._is_settled(heard, context):
                 replaced = {fact.id for fact in heard.replaced}
-                known = (*context.profile, *self._memory.relevant(user, text))
+                relevant = self._memory.relevant(user, text)
+                known = (*context.profile, *relevant)
                 facts = list({fact.id: fact for fact in known if fact.id not in replaced}.values())
             step["output"] = {"facts": [fact.text for fact in facts], "notice": heard.notice}
-        return Opening(context, heard, tuple(facts), self._memory.circumstances(user))
+        standing = tuple(fact.id for fact in facts if fact not in relevant)
+        return Opening(context, heard, tuple(facts), self._memory.circumstances(user), standing)
 
     def _is_settled(self, heard: Heard, context: Context) -> bool:
         """A statement may answer a question of ours, or ask for a tool: "I have finished the report"."""
+        if heard.wishes and not heard.private and _follows_an_answer(context):
+            return False
         if not heard.settled or heard.private or self._job.model is None:
             return heard.settled
         from wellread.agent.consent import is_asked_for
@@ -161,14 +184,32 @@ class Turn:
             from wellread.agent.longer.planning import plan_and_execute
 
             return (yield from plan_and_execute(job, task))
+        if job.model is None:
+            reply = self._quoted(task)
+            return (reply.status == "not_found" and self._remembered(notes=True)) or reply
         reply = yield from answer(job, task)
-        if reply.notice and reply.status == "not_found" and job.model and (remembered := self._remembered()):
+        if reply.notice and reply.status == "not_found" and (remembered := self._remembered(notes=True)):
             return replace(remembered, notice=reply.notice)
+        if reply.unverified and not reply.citations and (remembered := self._remembered()):
+            return replace(with_line(reply, remembered.answer), memories=remembered.memories)
         return reply
 
-    def _remembered(self) -> Reply | None:
-        user, session = self._question.user, self._job.context.session
-        found = user and self._memory.answer(user, self._question.text, session=session, usable=self._usable)
+    def _quoted(self, task: Assignment) -> Reply:
+        """A fact stated beside a question counts as if it had been said earlier, unless it is the subject."""
+        whole, heard = quoted(self._job, task), self._opening.heard
+        if not (heard.asks and heard.rest):
+            return whole
+        alone = quoted(self._job, replace(task, question=heard.rest))
+        return alone if alone.memories or (alone.citations and not whole.citations) else whole
+
+    def _remembered(self, *, notes: bool = False) -> Reply | None:
+        user, session, text = self._question.user, self._job.context.session, self._question.text
+        if user is None:
+            return None
+        found = self._memory.answer(user, text, session=session, usable=self._usable)
+        # A note made in this very message would only be said back.
+        if not found and notes and not self._opening.heard.remembered:
+            found = self._memory.noted(user, text)
         if not found:
             return None
         self._job.context.notes.setdefault("documents", set()).update(found.documents)
@@ -189,6 +230,13 @@ class Turn:
 
 def _may_ask(context: Context) -> bool:
     return not any(message.details.get("status") == "needs_input" for message in context.messages[-1:])
+
+
+def _follows_an_answer(context: Context) -> bool:
+    return any(
+        message.role == "assistant" and message.details.get("status", "answered") == "answered"
+        for message in context.messages[-1:]
+    )
 
 
 def _asks(text: str) -> bool:

@@ -76,6 +76,7 @@ _HABIT = pattern(
     r"""^(?:what|which)(?: \w+){1,3} (?:do|am) i (?:usually )?(\w+)$
     |^我(?:平时|一般|在)?([用玩打弹学喝吃看听养开])的?是?(?:什么|哪)"""
 )
+_OF_SELF = pattern(r"(?:i|we)\b|我(?!们?的)")
 _OWNED = pattern(r"\b(?:is|are|was|'s) my\b")
 _OWNS = pattern(r"\b(?:my|our|have|own|got|use|drive)\b|我")
 _PAST = pattern(
@@ -105,6 +106,16 @@ class Answerer:
         facts = tuple(entry.fact for entry in entries)
         phrase = "told" if all(entry.current for entry in entries) else "told before"
         return Remembered(wording.facts(phrase, facts), facts) if facts else None
+
+    def noted(self, user: str, question: str) -> Remembered | None:
+        """What the user had us remember about something other than themselves: "the key is under the mat"."""
+        named = lookup(_POLITE.sub("", _asked(question)), self._store.book(user)[1].current())
+        facts = tuple(
+            entry.fact
+            for entry in named.exact
+            if not named.topical and entry.fact.kind != "instruction" and not _OF_SELF.match(entry.fact.text)
+        )[:_MOST_FACTS]
+        return Remembered(Wording(question).facts("told", facts), facts) if facts else None
 
     def facts(self, user: str, question: str) -> list[Entry]:
         """The facts that answer a question about the user, newest first."""

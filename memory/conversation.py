@@ -28,6 +28,10 @@ _WANTS = pattern(
     r"""\b(?:want|need|would like|'d like|looking|wonder\w*|curious|question|help|trying|find|know|sure
     |problem|error|can't|cannot|won't|doesn't|understand)\b|想|要|问|找|不懂|不知道|不明白|不清楚|报错"""
 )
+_WISHES = pattern(
+    r"""\b(?:want|need|would like|'d like|looking (?:for|to)|trying to|planning|thinking (?:of|about)
+    |considering|wondering|curious|interested in)\b|想|需要|打算|在找"""
+)
 _ASKED_AT = (
     select(messages.c.at)
     .where(messages.c.session_number == bindparam("session"), messages.c.role == "user")
@@ -81,8 +85,19 @@ class Conversation:
         ]
         notice = wording.join(notices)
         forgotten = tuple(fact for outcome in obeyed.values() for fact in outcome.facts)
-        settled = bool(notice) and not any(_needs_answer(clause, learned) for clause in parts)
-        return Heard(message.id, remembered, replaced, forgotten, notice, settled, secret or bool(obeyed))
+        rest = [clause for clause in parts if not any(fact.quote == clause.quote for fact in learned)]
+        return Heard(
+            message.id,
+            remembered,
+            replaced,
+            forgotten,
+            notice,
+            settled=bool(notice) and all(map(_is_remark, rest)),
+            private=secret or bool(obeyed),
+            rest=" ".join(clause.quote for clause in rest) if learned else "",
+            asks=any(map(_is_request, rest)),
+            wishes=any(fact.kind != "instruction" and _WISHES.search(fact.text) for fact in learned),
+        )
 
     def say(
         self, user: str, session: str, content: str, documents: Sequence[str], details: Mapping[str, Any]
@@ -109,10 +124,12 @@ class Conversation:
         return message
 
 
-def _needs_answer(clause: Clause, facts: Sequence[Statement]) -> bool:
-    if any(fact.quote == clause.quote for fact in facts):
-        return False
-    if clause.asks or HIDDEN in clause.own or _WANTS.search(clause.own):
-        return True
-    # What is left is a remark, unless it could be an order or a few keywords.
-    return not (MASK in clause.own or FIRST_PERSON.search(clause.own) or clause.own.endswith(("!", "！")))
+def _is_request(clause: Clause) -> bool:
+    return clause.asks or HIDDEN in clause.own or bool(_WANTS.search(clause.own))
+
+
+def _is_remark(clause: Clause) -> bool:
+    """Not a request, nor what could be an order or a few keywords."""
+    return not _is_request(clause) and bool(
+        MASK in clause.own or FIRST_PERSON.search(clause.own) or clause.own.endswith(("!", "！"))
+    )

@@ -85,6 +85,8 @@ _LIKES = _topic(
     "favou?rite|prefer|hobby|喜欢|爱好",
     broad=True,
 )
+# Beside a topic these narrow nothing: "my dietary preferences".
+_ASPECT = pattern(r"\b(?:preferences?|requirements?|habits?|situation|details)\b|偏好|习惯|要求|情况")
 _LIVING = pattern(r"for a living")
 _RELATIVE = pattern(rf"\bmy (?P<who>{RELATIVES})\b|我家?的?(?P<chinese>{RELATIVES})")
 _ABOUT_RELATIVE = pattern(rf"^(?:my|our) (?:\w+ )?(?:{RELATIVES})\b|^我家?的?(?:{RELATIVES})")
@@ -119,7 +121,7 @@ def lookup(phrase: str, entries: Sequence[Entry]) -> Named:
     taste = bool(_LIKES.cue.search(cued)) and not topics and not re.search("favou?rite|最", cued)
     topics = [_LIKES] if taste else topics
     for topic in topics:
-        cued = topic.cue.sub(" ", cued)
+        cued = _ASPECT.sub(" ", topic.cue.sub(" ", cued))
     if topics and not relative and not any(t.kind == "family" or (t.says and not t.slots) for t in topics):
         entries = [entry for entry in entries if _is_about_user(entry, topics)]
     wanted = key_words(cued) - _FRAME

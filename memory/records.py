@@ -89,6 +89,9 @@ class Context:
 class Heard:
     """What a message changed. `settled` says that it asks nothing more.
 
+    `rest` is the message without the facts that it stated, and `asks` says that this is plainly a request.
+    `wishes` says that a fact may be one too: "I'd like to go fishing".
+
     When `private` is set, the message held a secret or named something to forget. Memory stored neither,
     and the turn's trace must not keep its text.
     """
@@ -100,6 +103,9 @@ class Heard:
     notice: str = ""
     settled: bool = False
     private: bool = False
+    rest: str = ""
+    asks: bool = False
+    wishes: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -103,6 +103,11 @@ class Memory:
         self._begin(user, session)
         return self._answerer.answer(user, _query(question), session, usable)
 
+    def noted(self, user: str, question: str) -> Remembered | None:
+        """The notes that hold every word of the question, for when the documents have no answer."""
+        self._begin(user)
+        return self._answerer.noted(user, _query(question))
+
     def circumstances(self, user: str) -> tuple[Fact, ...]:
         """The current facts on the user's work, place and family."""
         self._begin(user)

@@ -88,6 +88,8 @@ class _Check:
         if not (by_figure or prose.is_covered(wording, self.chosen)):
             self.chosen = translation.match_prose(claim, self.sources, self.rank)
         declines = own_words.DECLINES.search(wording.text) and not by_figure
+        if not by_figure and all(source.kind == "user" for source in self.chosen.values()):
+            self.doubtful |= own_words.is_swapped(wording, [statement.text for statement in self.chosen])
         if self.doubtful or declines or not self.chosen or prose.is_reversed(wording, self.chosen):
             return Checked("unverified", claim.text)
         return Checked("supported", claim.text, tuple(_quotes(self.chosen | self._tables_queried())))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from wellread.agent.checking.binding import Place
 from wellread.agent.checking.wording import Wording, mass
-from wellread.core.terms import terms
+from wellread.core.terms import content_terms, terms
 
 # The share of words in which a document must match the user to overrule them. Set by judgement.
 _SAME_WORDS = 0.7
@@ -49,6 +49,14 @@ def is_denied(claim: Wording, start: int, end: int) -> bool:
 
 def is_about_user(claim: Wording, start: int) -> bool:
     return bool(_YOU.search(claim.text[:start]) or _YOU.search(claim.clause(start, start)))
+
+
+def is_swapped(claim: Wording, said: Sequence[str]) -> bool:
+    """Whether the claim gives back the user's words with another ending: peanuts in place of sesame."""
+    ours, theirs = content_terms(claim.text), [found for text in said if (found := content_terms(text))]
+    if not (ours and theirs) or any(ours[-1] in found for found in theirs):
+        return False
+    return not any(found[-1] in ours for found in theirs)
 
 
 def user_gives(claim: Wording, start: int, place: Place, rivals: Sequence[Place]) -> bool:

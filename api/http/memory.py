@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from fastapi import APIRouter, Query, Response
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 from starlette.routing import Match
 from starlette.types import Scope
 
@@ -43,6 +43,9 @@ Limit = Annotated[int, Query(ge=1, le=PAGE_SIZE)]
 
 
 class MessagesRequest(BaseModel):
+    # Other systems number their sessions and messages.
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     session: str
     messages: list[NewMessage]
 

@@ -20,8 +20,8 @@ _COMMANDS = """tell|give|show|list|find|help|suggest|recommend|explain|write|mak
     |let me know"""
 _ASKING = rf"""(?:{_WH})\b(?! (?:i|you|we|it comes)\b)|(?:{_AUXILIARY}) (?:i|you|we|there|it|this|that|the
     |my)\b|any (?:\w+ )?(?:ideas|tips|suggestions|recommendations|advice)|(?:please )?(?:{_COMMANDS})\b"""
-_ASKS_ZH = """吗|呢|什么|怎么|怎样|如何|哪|多少|多久|多大|几[天个点岁号次年周月种]|是否|能否|能不能|可不可以
-    |有没有|是不是|要不要|请问|为啥|啥|谁"""
+_ASKS_ZH = """吗|呢|(?<!没)什么|(?<![不没])怎么|怎样|如何|哪|多少|多久|多大|几[天个点岁号次年周月种]|是否
+    |能否|能不能|可不可以|有没有|是不是|要不要|请问|为啥|啥|谁"""
 _COMMANDS_ZH = "请?(?:帮我|帮忙|给我|告诉我|推荐|介绍|解释|查一?下|列出|写一)"
 _ASKS = pattern(rf"^(?:{_ASKING})|{_ASKS_ZH}|^{_COMMANDS_ZH}")
 
@@ -57,6 +57,8 @@ _CONDITION = pattern(r"(?:what )?if\b|unless\b|say\b|如果|假如|要是|万一
 _ADDRESSES = pattern(r"if (?:you|i ask)\b|如果(?:你|我问)")
 _ELABORATES = pattern(r"(?:it|it's|they|they're|to me|that's why|otherwise)\b|因为|它|否则")
 _RELATIVE = pattern(rf"my (?:\w+ )?(?:{RELATIVES})\b|我的?(?:{RELATIVES})")
+# The first half of a subject: "My family and I".
+_COMPANION = pattern(rf"(?:my|our) (?:\w+ (?:{RELATIVES})|\w+)|\w+")
 _POINTS_BACK = pattern(r"\b(?:him|her|them|it|there|one)\b|[他她它]|那[里儿边]")
 _EDGES = " \t\r\n,，;；:："
 
@@ -143,6 +145,8 @@ def _pieces(own: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
             continue
         if gap.start() < start or (not missing and _only_sets_the_scene(before, own[gap.end() : end])):
             continue
+        if _COMPANION.fullmatch(before.strip()) and gap[0] == " and ":
+            continue
         yield subject, start, gap.start()
         subject, start = missing, gap.end()
     yield subject, start, end
@@ -158,9 +162,14 @@ _SCENE = pattern(
     |although|while)\b|以后|今后|从现在|从今|每当|每次|比起|如果你|如果我问|平时|现在|上个?[月周]|去年"""
 )
 
+# What follows is known to be a change only by these words.
+_SECOND_THOUGHTS = pattern(r"(?:i(?:'ve| have)? )?changed my mind|我?改主意了")
+
 
 def _only_sets_the_scene(before: str, after: str) -> bool:
     """Whether the words belong to what follows: "When I travel, I like to plan"."""
+    if _SECOND_THOUGHTS.fullmatch(before.strip()):
+        return not (_ASKS.search(after) or after.endswith(("?", "？")))
     opening = bool(_SCENE.match(before)) and not _ASKS.search(before)
     standing = not FIRST_PERSON.search(before) or before.lower().startswith(
         ("when", "every", "if", "每", "如果")

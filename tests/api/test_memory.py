@@ -151,3 +151,10 @@ def test_eval_names_a_bad_line(settings, tmp_path):
     (tmp_path / "cases.jsonl").write_text('{"expect": "none", "say": ["Hi"]}\n{"expect": "maybe"}')
     with pytest.raises(InvalidInputError, match="line 2: expect"):
         evaluate(tmp_path, settings)
+
+
+def test_numbered_messages_are_imported(web):
+    body = {"session": 3, "messages": [{"id": 7, "role": "user", "content": "I live in Berlin."}]}
+    assert web.post("/v1/users/ann/messages", json=body).json()["stored"] == 1
+    (fact,) = web.get("/v1/users/ann/facts").json()["facts"]
+    assert (fact["message_id"], fact["session"]) == ("7", "3")

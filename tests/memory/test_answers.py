@@ -38,6 +38,8 @@ def known(tmp_path_factory):
     ("user", "question", "word"),
     [
         ("ann", "What am I allergic to?", "peanuts"),
+        ("ann", "What are my dietary preferences?", "vegetarian"),
+        ("安", "我的饮食偏好是什么", "香菜"),
         ("ann", "Do I have any food allergies?", "peanuts"),
         ("ann", "Am I allergic to shellfish?", "peanuts"),
         ("ann", "Can I eat peanuts?", "peanuts"),

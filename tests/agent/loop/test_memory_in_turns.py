@@ -1,0 +1,74 @@
+import pytest
+
+from tests.agent.loop.test_answers import LEAVE, QUOTE, RIGHT, streamed
+from wellread.memory.records import NewMessage
+from wellread.testing import Call
+
+ALLERGY = "I'm allergic to sesame."
+
+
+def listed(reply):
+    return [fact.text for fact in reply.memories]
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["I'm a contractor, how much leave do I get?", "I'm a contractor. How much annual leave do I get?"],
+)
+def test_a_fact_beside_a_question_chooses_the_rule(handbook, kim, message):
+    reply = handbook.ask(message, user=kim)
+    assert [citation.quote.split()[0] for citation in reply.citations] == ["Contractors"]
+    assert reply.status == "answered" and "contractor" in listed(reply)[0]
+
+
+def test_a_fact_with_a_remark_is_noted_and_one_with_a_question_is_not_found(handbook, kim):
+    reply = handbook.ask("I'm vegan. Best decision ever.", user=kim)
+    assert (reply.status, reply.answer) == ("noted", "I'll remember that: “I'm vegan.”")
+    assert handbook.ask("I live in Oslo. Who painted Guernica?", user=kim).status == "not_found"
+
+
+def test_a_wish_that_follows_an_answer_is_looked_up(handbook, kim):
+    said = [NewMessage("user", LEAVE), NewMessage("assistant", RIGHT)]
+    handbook.memory.import_messages(kim, "s", said)
+    reply = handbook.ask("My wife and I also want to take parental leave.", user=kim, session="s")
+    assert reply.status == "answered" and "parental leave" in reply.citations[0].quote
+    assert "My wife" not in listed(reply)
+
+
+def test_a_note_answers_what_the_documents_do_not(handbook, kim):
+    handbook.ask("Remember that the spare key is under the cactus.", user=kim)
+    handbook.ask("I'm a beekeeper.", user=kim)
+    reply = handbook.ask("Where is the spare key?", user=kim)
+    assert (reply.status, listed(reply)) == ("answered", ["the spare key is under the cactus."])
+    assert handbook.ask("What is a beekeeper?", user=kim).status == "not_found"
+
+
+def test_a_standing_fact_is_listed_for_advice_and_not_for_a_cited_answer(scripted, kim):
+    assistant, _ = scripted(RIGHT, "Try a plain omelette with herbs.")
+    assistant.memory.add_fact(kim, ALLERGY)
+    assert listed(assistant.ask(LEAVE, user=kim)) == []
+    assert listed(assistant.ask("Suggest something quick to cook.", user=kim)) == [ALLERGY]
+
+
+def test_recalled_facts_that_the_answer_does_not_use_are_not_listed(scripted, kim):
+    assistant, _ = scripted(Call("recall", {"query": "allergy"}), "You are allergic to sesame.")
+    for text in (ALLERGY, "My desk is by the lift."):
+        assistant.memory.add_fact(kim, text)
+    reply = assistant.ask("What am I allergic to?", user=kim)
+    assert (reply.answer, listed(reply)) == ("You are allergic to sesame.", [ALLERGY])
+
+
+def test_a_misremembered_fact_is_marked_and_followed_by_the_users_words(scripted, kim):
+    assistant, _ = scripted("You are allergic to peanuts.")
+    assistant.memory.add_fact(kim, ALLERGY)
+    reply = streamed(assistant, "What am I allergic to?", user=kim)
+    assert reply.answer == f"You are allergic to peanuts. (unverified)\n\nYou told me: “{ALLERGY}”"
+
+
+def test_an_answer_that_matches_nothing_is_followed_by_the_quote(scripted):
+    assistant, _ = scripted("The mountains look lovely.", "France won it.", "Good morning! No problem.")
+    reply = streamed(assistant, LEAVE)
+    assert reply.answer.startswith(f"The mountains look lovely. (unverified)\n\n{QUOTE} [1]")
+    assert reply.citations[0].quote == QUOTE
+    assert assistant.ask("Who won the world cup?").answer == "France won it. (unverified)"
+    assert assistant.ask("Morning").answer == "Good morning! No problem."
