@@ -3,9 +3,8 @@
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import delete, insert, select, update
@@ -96,22 +95,10 @@ class Runs:
     @contextmanager
     def holding(self, run: str) -> Iterator[None]:
         """Only the holder works on a run. So one that is running and not held has lost its process."""
-        from filelock import Timeout
-
-        lock = self._catalog.lock(f"run-{run}")
-        try:
-            lock.acquire(timeout=_LOCK_SECONDS)
-        except Timeout:
-            raise ConflictError(f"the run {run} is being worked on now") from None
-        try:
+        with self._catalog.holding(f"run-{run}", _LOCK_SECONDS) as held:
+            if not held:
+                raise ConflictError(f"the run {run} is being worked on now")
             yield
-        finally:
-            lock.release()
-            with self._catalog.read() as connection:
-                over = connection.scalar(select(runs.c.status).where(runs.c.id == run)) in ("done", None)
-            if over:
-                with suppress(OSError):
-                    Path(lock.lock_file).unlink()
 
     def create(self, trace: Recorder, workflow: str, given: Any, entries: Mapping[str, Any]) -> None:
         row = {"id": trace.id, "user_id": trace.user, "session": trace.session, "workflow": workflow}
@@ -185,13 +172,8 @@ class Runs:
         return approval
 
     def _is_held(self, run: str) -> bool:
-        from filelock import Timeout
-
-        try:
-            with self._catalog.lock(f"run-{run}").acquire(timeout=0):
-                return False
-        except Timeout:
-            return True
+        with self._catalog.holding(f"run-{run}", 0) as free:
+            return not free
 
 
 class Gate:

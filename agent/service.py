@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
@@ -19,6 +19,7 @@ from wellread.agent.question import Question
 from wellread.agent.quoting.quoter import Quoter
 from wellread.agent.replies import Reply
 from wellread.agent.runs import Gate, RunRecord, Runs, Verdict, new_approval, settled_error
+from wellread.agent.sessions import one_at_a_time
 from wellread.agent.specialists import Specialist
 from wellread.agent.tools import MEMORY_TOOLS, Arguments, Services, Tool, ToolContext
 from wellread.agent.traces import Recorder, Traces
@@ -73,6 +74,9 @@ class Agent:
     def run(self, question: Question) -> Iterator[Event]:
         if question.schema is not None and self.model is None:
             raise InvalidInputError("a schema needs a chat model: set WELLREAD_MODEL")
+        yield from one_at_a_time(self.services.catalog, question.user, question.session, self._turn(question))
+
+    def _turn(self, question: Question) -> Generator[Event, None, None]:
         job = self._job(question)
         turn = Turn(job, question, self.traces, self.handoffs)
         yield from self._drive(job, question, turn.work(), turn.conclude)
@@ -131,7 +135,8 @@ class Agent:
             if record.status == "done":
                 raise ConflictError(f"the run {run} is done")
             try:
-                yield from self._resume(record, collections, gate)
+                events = self._resume(record, collections, gate)
+                yield from one_at_a_time(self.services.catalog, record.user, record.session, events)
             except WellreadError as error:
                 if gate.verdict is None or gate.verdict.approved:
                     raise
@@ -142,7 +147,9 @@ class Agent:
                 yield Text(text)
                 yield Done(Reply(text, "answered", session=record.session, trace=run, notice=str(error)))
 
-    def _resume(self, record: RunRecord, collections: Sequence[str] | None, gate: Gate) -> Iterator[Event]:
+    def _resume(
+        self, record: RunRecord, collections: Sequence[str] | None, gate: Gate
+    ) -> Generator[Event, None, None]:
         (given, arguments), entries = self.runs.load(record.id)
         question: Question = from_json(Question, given)
         if collections is not None:

@@ -14,6 +14,7 @@ from wellread.agent.telemetry import export
 from wellread.core.catalog import Catalog
 from wellread.core.chat.messages import Json, Usage
 from wellread.core.errors import NotFoundError
+from wellread.core.locks import QUOTING, hold
 from wellread.core.schema.agent import feedback, runs, trace_contents
 from wellread.core.schema.library import documents
 from wellread.core.schema.memory import traces
@@ -141,6 +142,7 @@ class Traces:
             "seconds": seconds,
         }
         with self._catalog.write() as connection:
+            hold(connection, QUOTING, shared=True)
             user = find_user(connection, record.user, hold=True) if record.user is not None else None
             if record.user is not None and user is None:
                 return False

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, exists, func, select, update
 
 from wellread.api.assistant import Assistant
 from wellread.core.errors import ModelUnavailableError, WellreadError
+from wellread.core.locks import LIBRARY
 from wellread.core.models import cache
 from wellread.core.models.runtime import Runtime
 from wellread.core.progress import OnProgress, unwatched
@@ -86,7 +87,7 @@ def _vectors(assistant: Assistant, on_progress: OnProgress) -> tuple[State, str]
         passages.c.generation_id == cuts.c.generation_id,
         ~has_vector,
     )
-    with assistant.catalog.write() as connection:
+    with assistant.catalog.write(LIBRARY) as connection:
         connection.execute(update(cuts).where(cuts.c.embedded, short.correlate(cuts)).values(embedded=False))
     # The next check looks at the indexes as they were found.
     generations = replace(assistant.generations, publish=lambda *_: None)

@@ -1,11 +1,14 @@
 """The key that may do everything."""
 
+import logging
 import secrets
 import tempfile
 from pathlib import Path
 
 from wellread.core.catalog import Catalog
 from wellread.core.settings import Settings
+
+log = logging.getLogger("wellread")
 
 KEY_FILE = "owner.key"
 
@@ -15,6 +18,12 @@ def owner_key(settings: Settings, catalog: Catalog) -> str:
     if settings.api_key:
         return settings.api_key
     path = settings.home / KEY_FILE
+    if catalog.is_shared:
+        log.warning(
+            "WELLREAD_API_KEY is not set, so the owner's key is the one in %s. Other replicas will refuse "
+            "it, and its sign-ins: give every replica the same WELLREAD_API_KEY.",
+            path,
+        )
     with catalog.lock("owner-key"):
         if not path.exists() or not path.read_text().strip():
             with tempfile.NamedTemporaryFile("w", dir=settings.home, delete=False) as draft:

@@ -11,6 +11,7 @@ from wellread.core import changelog
 from wellread.core.collections import private_collection
 from wellread.core.errors import NotFoundError, TooLargeError
 from wellread.core.generations import active_generation
+from wellread.core.locks import LIBRARY
 from wellread.core.progress import unwatched
 from wellread.core.schema.keys import private_collections
 from wellread.core.schema.library import documents, generations, jobs, problems, uploads
@@ -38,7 +39,7 @@ class PrivateUploads:
     def accept(self) -> str:
         """Note that an upload has arrived, and give the token to store it under."""
         new = self._catalog.insert(private_collections).values(name=self.collection, token=uuid.uuid4().hex)
-        with self._catalog.write() as connection:
+        with self._catalog.write(LIBRARY) as connection:
             connection.execute(new.on_conflict_do_nothing())
             return str(connection.scalar(select(private_collections.c.token).where(self._this)))
 
@@ -59,10 +60,10 @@ class PrivateUploads:
         """Leave no byte of the files. If this is interrupted, calling it again finishes the job."""
         if self._token() is None:
             return
-        with self._catalog.write() as connection:
+        with self._catalog.write(LIBRARY) as connection:
             connection.execute(update(private_collections).where(self._this).values(token=uuid.uuid4().hex))
         self._remove()
-        with self._catalog.write() as connection:
+        with self._catalog.write(LIBRARY) as connection:
             connection.execute(delete(private_collections).where(self._this))
 
     def _token(self) -> str | None:
@@ -71,14 +72,14 @@ class PrivateUploads:
         return token
 
     def _remove(self) -> None:
-        with self._catalog.write() as connection:
+        with self._catalog.write(LIBRARY) as connection:
             for table in (problems, jobs):
                 connection.execute(delete(table).where(table.c.collection == self.collection))
             own = select(documents.c.id).where(documents.c.collection == self.collection)
             store.remove_documents(connection, connection.scalars(own).all())
         store.sweep(self._catalog)
         # Both indexes keep deleted entries on disk. Under new tokens, every process builds them afresh.
-        with self._catalog.write() as connection:
+        with self._catalog.write(LIBRARY) as connection:
             for own_id in connection.scalars(select(generations.c.id)).all():
                 renamed = update(generations).where(generations.c.id == own_id)
                 connection.execute(renamed.values(token=uuid.uuid4().hex))

@@ -4,76 +4,104 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, exc, inspect, text
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, inspect, text
 from sqlalchemy.dialects import sqlite
 
-from wellread.core.errors import StorageError
+from wellread.core import locks
+from wellread.core.errors import InvalidInputError, StorageError
 from wellread.core.settings import Settings
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+    from sqlalchemy.dialects import postgresql
+
+    from wellread.core.postgres import Postgres
 
 CATALOG_FILE = "catalog.db"
 _MIGRATIONS = Path(__file__).parent / "migrations"
 _BUSY_SECONDS = 120
+_NO_PRIVILEGE = "42501"
 # Under SQLite's and PostgreSQL's limits on the values of one statement.
 _BATCH = 5000
+
+# Alembic keeps the migration in hand in a global.
+_migrating = threading.Lock()
 
 T = TypeVar("T")
 
 
 class Catalog:
-    """Opens the home's database, creating and migrating it as needed. Safe to share between threads."""
+    """Opens the home's SQLite or a cluster's PostgreSQL, and migrates it. Safe to share between threads."""
 
     def __init__(self, settings: Settings) -> None:
         self.path = settings.home / CATALOG_FILE
         try:
             settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             # Never opened if it exists: closing any handle to it would drop this process's SQLite locks.
-            with suppress(FileExistsError):
-                self.path.touch(mode=0o600, exist_ok=False)
+            if not settings.database_url:
+                with suppress(FileExistsError):
+                    self.path.touch(mode=0o600, exist_ok=False)
         except OSError as error:
             raise StorageError(f"the home {settings.home} cannot be used: {error.strerror}") from error
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(self.path)),
-            connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
-            max_overflow=-1,
-            pool_size=8,
-            pool_use_lifo=True,
-            hide_parameters=True,
-            json_serializer=partial(json.dumps, ensure_ascii=False),
-        )
-        event.listen(self._engine, "connect", _configure)
+        self._server: Postgres | None = None
+        if settings.database_url:
+            from wellread.core import postgres
+
+            self._server = postgres.Postgres(settings)
+        self._engine = self._server.engine if self._server else _embedded(self.path)
+        self.name = self._server.name if self._server else str(self.path)
         # Threads queue here, where they are woken at once, rather than in SQLite's polling.
-        self._writing = threading.Lock()
+        self._writing = nullcontext() if self._server else threading.Lock()
         self._migrate()
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether it is in PostgreSQL, where other homes may use it too."""
+        return self._server is not None
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A connection on which each statement sees all that was committed before it."""
         try:
-            with self._engine.connect() as connection:
+            with self._server.turn() if self._server else nullcontext(), self._engine.connect() as connection:
                 yield connection
-        except (exc.IntegrityError, exc.ProgrammingError):
+        except (exc.IntegrityError, exc.ProgrammingError) as error:
+            if self._server and getattr(error.orig, "sqlstate", "") == _NO_PRIVILEGE:
+                raise self._server.failure(error.orig) from error
             raise
         except exc.DatabaseError as error:
-            raise StorageError(f"the catalog {self.path} cannot be used: {_advice(error.orig)}") from error
+            if self._server is None:
+                raise StorageError(
+                    f"the catalog {self.name} cannot be used: {_advice(error.orig)}"
+                ) from error
+            if isinstance(error, exc.DataError):
+                raise InvalidInputError("a number is too large for the catalog") from error
+            raise self._server.failure(error.orig) from error
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """One transaction, durable once the block ends. Do not nest them, or do slow work inside."""
+    def write(self, lock: str | None = None) -> Iterator[Connection]:
+        """One transaction, durable once the block ends. Do not nest them, or do slow work inside.
+
+        PostgreSQL runs many at once, except those that name the same `lock`.
+        """
         with self._writing, self.read() as connection, connection.begin():
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            connection.exec_driver_sql("BEGIN" if self._server else "BEGIN IMMEDIATE")
+            if lock:
+                locks.hold(connection, lock)
             yield connection
 
-    def insert(self, table: Table) -> sqlite.Insert:
+    def insert(self, table: Table) -> "sqlite.Insert | postgresql.Insert":
         """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-        return sqlite.insert(table)
+        if self._server is None:
+            return sqlite.insert(table)
+        from sqlalchemy.dialects import postgresql
+
+        return postgresql.insert(table)
 
     def upsert(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         """Insert rows, each replacing the given values of a row with the same primary key."""
@@ -82,16 +110,25 @@ class Catalog:
             values = {
                 name: statement.excluded[name] for name in rows[0] if name not in table.primary_key.columns
             }
-            connection.execute(statement.on_conflict_do_update(list(table.primary_key), set_=values), rows)
+            replacing = statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
+            connection.execute(replacing, rows)
 
     def lock(self, name: str) -> "BaseFileLock":
-        """A lock among all processes that share the catalog. It is freed when its holder dies."""
+        """A lock among the processes that share the home. It is freed when its holder dies."""
         from filelock import FileLock
 
         return FileLock(self.path.parent / "locks" / name, thread_local=False)
 
+    def holding(self, name: str, seconds: float | None = None) -> AbstractContextManager[bool]:
+        """A lock among all processes that share the catalog. Gives False if not had within `seconds`."""
+        if self._server:
+            return self._server.holding(name, seconds)
+        return locks.holding_file(self.path.parent / "locks", name, seconds)
+
     def scrub(self) -> None:
-        """Make deleted rows leave the disk: the write-ahead log still holds their old pages."""
+        """Make deleted rows leave SQLite's write-ahead log. PostgreSQL gives a client no way to do so."""
+        if self._server:
+            return
         with self._writing, self.read() as connection:
             busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
         if busy:
@@ -100,7 +137,10 @@ class Catalog:
             )
 
     def verify(self) -> None:
-        """Read the whole database, and raise if it is damaged."""
+        """Read the whole of SQLite's file, and raise if it is damaged. PostgreSQL has only to answer."""
+        if self._server:
+            self._revision()
+            return
         with self.read() as connection:
             verdict = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar()
             orphan = connection.exec_driver_sql("PRAGMA foreign_key_check").first()
@@ -112,6 +152,8 @@ class Catalog:
 
     def close(self) -> None:
         self._engine.dispose()
+        if self._server:
+            self._server.close()
 
     def _migrate(self) -> None:
         # Alembic is slow to import, so the usual case is settled without it.
@@ -120,14 +162,15 @@ class Catalog:
             return
         from alembic import command, config
 
-        with self.lock("migration"):
+        with self.holding("migration"):
             if (revision := self._revision()) not in (None, *known):
                 raise StorageError(
-                    f"{self.path} was written by a newer Wellread (format {revision}): upgrade"
+                    f"{self.name} was written by a newer Wellread (format {revision}): upgrade"
                 )
-            with self.read() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-            with self.write() as connection:
+            if self._server is None:
+                with self.read() as connection:
+                    connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+            with _migrating, self.write() as connection:
                 setup = config.Config(attributes={"connection": connection})
                 setup.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
                 command.upgrade(setup, "head")
@@ -142,6 +185,20 @@ class Catalog:
 def batches(values: Sequence[T], size: int = _BATCH) -> Iterator[Sequence[T]]:
     """The values in runs, by default short enough for one `IN (...)`."""
     return (values[at : at + size] for at in range(0, len(values), size))
+
+
+def _embedded(path: Path) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
+        max_overflow=-1,
+        pool_size=8,
+        pool_use_lifo=True,
+        hide_parameters=True,
+        json_serializer=partial(json.dumps, ensure_ascii=False),
+    )
+    event.listen(engine, "connect", _configure)
+    return engine
 
 
 def _configure(connection: sqlite3.Connection, _: Any) -> None:

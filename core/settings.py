@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import tomllib
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -25,6 +25,10 @@ class Settings:
 
     home: Path = field(default_factory=lambda: platformdirs.user_data_path("wellread", appauthor=False))
     api_key: str = field(default="", repr=False)
+    database_url: str = field(default="", repr=False)
+    database_connections: int = field(default=16, metadata={"least": 1})
+    chroma_url: str = field(default="", repr=False)
+    log_format: Literal["text", "json"] = "text"
 
     model: str = ""
     light_model: str = ""
@@ -100,6 +104,10 @@ class Settings:
         home = _convert("home", *found["home"]) if "home" in found else cls().home
         found = _from_file(home / SETTINGS_FILE) | found
         return cls(**{name: _convert(name, *entry) for name, entry in found.items()})
+
+    def embedded_in(self, home: Path) -> "Settings":
+        """The same settings for a home of its own, which shares nothing with a configured cluster."""
+        return replace(self, home=home, database_url="", chroma_url="")
 
 
 def variable_for(name: str) -> str:

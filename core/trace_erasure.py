@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from wellread.core.catalog import batches
+from wellread.core.locks import QUOTING, hold
 from wellread.core.schema.agent import DOCUMENTS_READ, run_steps, trace_contents
 from wellread.core.schema.library import documents
 from wellread.core.schema.memory import traces
@@ -13,6 +14,7 @@ DOCUMENT_GONE = "a document that it quoted has been changed, removed or put out 
 
 
 def withhold_traces(connection: Connection, content_ids: Sequence[int]) -> None:
+    hold(connection, QUOTING)
     quoting = trace_contents.c.content_id.in_(content_ids)
     held = traces.c.id.in_(select(trace_contents.c.trace_id).where(quoting))
     connection.execute(update(traces).where(held).values(data={"withheld": DOCUMENT_GONE}))

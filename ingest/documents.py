@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Row, and_, delete, func, or_, select
 from wellread.core.catalog import Catalog
 from wellread.core.collections import ALL_SHARED, PRIVATE_PREFIX
 from wellread.core.errors import InvalidInputError, NotFoundError
+from wellread.core.locks import LIBRARY
 from wellread.core.passages import Passage
 from wellread.core.schema.library import contents, cuts, documents, generations, passages, problems, uploads
 from wellread.ingest import store
@@ -152,7 +153,7 @@ class Documents:
                 or_(own == name, table.c.source == name, under), _within(table.c.collection, collections)
             )
 
-        with self._catalog.write() as connection:
+        with self._catalog.write(LIBRARY) as connection:
             rows = connection.execute(
                 select(*documents.c["id", "source", "path", "collection"]).where(
                     named(documents.c.id, documents)

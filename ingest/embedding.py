@@ -1,18 +1,21 @@
 """Giving a generation its passages and vectors, from what the catalog already holds."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
+from contextlib import closing
 
 from sqlalchemy import Connection, Select, exists, select, update
 
 from wellread.core import changelog
 from wellread.core.catalog import Catalog, batches
 from wellread.core.generations import Generation
+from wellread.core.locks import LIBRARY
 from wellread.core.models.embedder import Embedder
 from wellread.core.passages import Passage, in_context
 from wellread.core.progress import OnProgress, Progress
 from wellread.core.schema.library import contents, cuts, documents, passages, vectors
 from wellread.core.vectors import pack
 from wellread.ingest import chunking, store
+from wellread.ingest.claims import claimed, groups
 from wellread.ingest.content import unpack
 
 # A second or two of work: the most that a crash can cost.
@@ -30,15 +33,16 @@ def cut_missing(
 ) -> None:
     """Cut the stored text of every content that the generation lacks."""
     with catalog.read() as connection:
-        missing = connection.execute(uncut(generation).add_columns(contents.c.characters)).all()
+        rows = connection.execute(uncut(generation).add_columns(contents.c.characters))
+        missing = [(row.id, row.characters) for row in rows]
     done = 0
-    for group in _groups([(row.id, row.characters) for row in missing], _CHARACTERS_A_COMMIT):
+    for group in groups(missing, _CHARACTERS_A_COMMIT, _CONTENTS_A_COMMIT):
         with catalog.read() as connection:
             stored = connection.execute(
                 select(contents.c.id, contents.c.parsed).where(contents.c.id.in_(group))
             ).all()
         cut = {row.id: passages_of(row.parsed, embedder) for row in stored}
-        with catalog.write() as connection:
+        with catalog.write(LIBRARY) as connection:
             store.put_cuts(connection, generation.id, cut)
         done += len(group)
         on_progress(Progress("cutting", done, len(missing)))
@@ -75,25 +79,27 @@ def embed_missing(
     total, done, embedded = sum(sizes.values()), 0, 0
     has_vector = exists().where(vectors.c.hash == passages.c.hash, vectors.c.generation_id == generation.id)
     lacking = select(passages.c.id).where(passages.c.generation_id == generation.id, ~has_vector)
-    for group in _groups(waiting, _PASSAGES_A_COMMIT):
-        in_group = lacking.where(passages.c.content_id.in_(group))
-        with catalog.read() as connection:
-            ids = connection.scalars(in_group).all()
-        done += sum(sizes[content_id] for content_id in group) - len(ids)
-        for batch in batches(ids, _PASSAGES_A_COMMIT):
+    work = groups(waiting, _PASSAGES_A_COMMIT, _CONTENTS_A_COMMIT)
+    with closing(claimed(catalog, work, lambda own: f"embed:{generation.id}:{own}")) as shares:
+        for group in shares:
+            in_group = lacking.where(passages.c.content_id.in_(group))
+            with catalog.read() as connection:
+                ids = connection.scalars(in_group).all()
+            done += sum(sizes[content_id] for content_id in group) - len(ids)
+            for batch in batches(ids, _PASSAGES_A_COMMIT):
+                on_progress(Progress("embedding", done, total))
+                embedded += _embed(catalog, generation, embedder, lacking.where(passages.c.id.in_(batch)))
+                done += len(batch)
+            with catalog.write(LIBRARY) as connection:
+                # A vector that was there to share may have gone with its own content since.
+                short = connection.scalars(in_group.with_only_columns(passages.c.content_id)).all()
+                whole = set(group) - set(short)
+                mine = (cuts.c.generation_id == generation.id, cuts.c.content_id.in_(whole), ~cuts.c.embedded)
+                marked = connection.scalars(
+                    update(cuts).where(*mine).values(embedded=True).returning(cuts.c.content_id)
+                )
+                changelog.append(connection, "vectors", marked.all(), generation.id)
             on_progress(Progress("embedding", done, total))
-            embedded += _embed(catalog, generation, embedder, lacking.where(passages.c.id.in_(batch)))
-            done += len(batch)
-        with catalog.write() as connection:
-            # A vector that was there to share may have gone with its own content since.
-            short = connection.scalars(in_group.with_only_columns(passages.c.content_id)).all()
-            whole = set(group) - set(short)
-            mine = (cuts.c.generation_id == generation.id, cuts.c.content_id.in_(whole), ~cuts.c.embedded)
-            marked = connection.scalars(
-                update(cuts).where(*mine).values(embedded=True).returning(cuts.c.content_id)
-            )
-            changelog.append(connection, "vectors", marked.all(), generation.id)
-        on_progress(Progress("embedding", done, total))
     return embedded
 
 
@@ -104,23 +110,10 @@ def _embed(catalog: Catalog, generation: Generation, embedder: Embedder, wanted:
     if not texts:
         return 0
     made = dict(zip(texts, embedder.embed_passages(list(texts.values())), strict=True))
-    with catalog.write() as connection:
+    with catalog.write(LIBRARY) as connection:
         still_wanted = set(connection.scalars(wanted.with_only_columns(passages.c.hash))) & set(made)
         new = [
             {"hash": key, "generation_id": generation.id, "vector": pack(made[key])} for key in still_wanted
         ]
         catalog.upsert(connection, vectors, new)
     return len(made)
-
-
-def _groups(sized: Sequence[tuple[int, int]], enough: int) -> Iterator[list[int]]:
-    group: list[int] = []
-    used = 0
-    for content_id, size in sized:
-        group.append(content_id)
-        used += size
-        if used >= enough or len(group) >= _CONTENTS_A_COMMIT:
-            yield group
-            group, used = [], 0
-    if group:
-        yield group

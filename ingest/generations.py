@@ -10,6 +10,7 @@ from sqlalchemy import Connection, case, delete, exists, func, select, update
 from wellread.core import changelog
 from wellread.core.catalog import Catalog
 from wellread.core.generations import GENERATIONS, Generation, active_generation
+from wellread.core.locks import LIBRARY
 from wellread.core.models.embedder import Embedder
 from wellread.core.models.local import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, LocalModels
 from wellread.core.progress import OnProgress
@@ -88,7 +89,7 @@ class Generations:
 
     def _generation(self, embedder: Embedder) -> Generation:
         """The embedder's generation, made if need be. The first one is active from the start."""
-        with self.catalog.write() as connection:
+        with self.catalog.write(LIBRARY) as connection:
             values = {
                 "embedder": embedder.name,
                 "fingerprint": embedder.fingerprint,
@@ -107,7 +108,7 @@ class Generations:
     def _adopt(self, active: Generation, embedder: Embedder) -> None:
         """The same weights under a new name keep their vectors."""
         if embedder.name != active.embedder:
-            with self.catalog.write() as connection:
+            with self.catalog.write(LIBRARY) as connection:
                 connection.execute(
                     update(generations).where(generations.c.id == active.id).values(embedder=embedder.name)
                 )
@@ -115,7 +116,7 @@ class Generations:
 
     def _move(self, old: Generation, embedder: Embedder, on_progress: OnProgress) -> int:
         """Build the new generation beside the old one, which answers until the single switch."""
-        with self.catalog.lock("generation"):
+        with self.catalog.holding("generation"):
             with self.catalog.read() as connection:
                 if active_generation(connection) != old:
                     return 0
@@ -130,7 +131,7 @@ class Generations:
                 if worth_keeping:
                     embedded += embedding.embed_missing(self.catalog, new, embedder, None, on_progress)
                     self.publish(new, on_progress)
-                with self.catalog.write() as connection:
+                with self.catalog.write(LIBRARY) as connection:
                     if connection.scalar(embedding.uncut(new).limit(1)) is None:
                         connection.execute(delete(generations).where(generations.c.id != new.id))
                         connection.execute(update(generations).values(active=True))

@@ -3,8 +3,8 @@
 import hashlib
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 from wellread.core.catalog import Catalog
@@ -43,35 +43,39 @@ class Intake:
     ocr: bool
     parse: bool = True
 
-    def take(self, items: Sequence[Item]) -> Iterator[list[Taken]]:
-        """Batches in the order they finish. Small files share a commit, and none waits for a slow one."""
-        waiting = deque(items)
-        running: dict[Future[Taken], int] = {}
-        threads = self.settings.threads
-        parsers, pool = Parsers(self.settings), ThreadPoolExecutor(threads, "wellread-read")
+    def take(self, shares: Iterable[Sequence[Item]]) -> Iterator[list[Taken]]:
+        """Batches in the order they finish. A share is begun only once the one before has been dealt with."""
+        parsers, pool = Parsers(self.settings), ThreadPoolExecutor(self.settings.threads, "wellread-read")
         try:
-            while waiting or running:
-                batch: list[Taken] = []
-                size, deadline = 0, time.monotonic() + _BATCH_SECONDS
-                while (waiting or running) and len(batch) < _BATCH_ITEMS and size < _BATCH_BYTES:
-                    # Read ahead, so that the parsers are busy while the last batch is stored.
-                    while waiting and (
-                        len(running) < 2 * threads
-                        or (len(running) < _BATCH_ITEMS and sum(running.values()) < _BATCH_BYTES)
-                    ):
-                        item = waiting.popleft()
-                        running[pool.submit(self._take, item, parsers)] = item.size
-                    oldest = list(running)[: 2 * threads]
-                    timeout = max(0, deadline - time.monotonic()) if batch else None
-                    for future in wait(oldest, timeout, FIRST_COMPLETED).done:
-                        size += running.pop(future)
-                        batch.append(future.result())
-                    if time.monotonic() >= deadline:
-                        break
-                yield batch
+            for items in shares:
+                yield from self._batches(deque(items), parsers, pool)
         finally:
             parsers.close()
             pool.shutdown(cancel_futures=True)
+
+    def _batches(self, waiting: deque[Item], parsers: Parsers, pool: Executor) -> Iterator[list[Taken]]:
+        """Small files share a commit, and none waits for a slow one."""
+        running: dict[Future[Taken], int] = {}
+        threads = self.settings.threads
+        while waiting or running:
+            batch: list[Taken] = []
+            size, deadline = 0, time.monotonic() + _BATCH_SECONDS
+            while (waiting or running) and len(batch) < _BATCH_ITEMS and size < _BATCH_BYTES:
+                # Read ahead, so that the parsers are busy while the last batch is stored.
+                while waiting and (
+                    len(running) < 2 * threads
+                    or (len(running) < _BATCH_ITEMS and sum(running.values()) < _BATCH_BYTES)
+                ):
+                    item = waiting.popleft()
+                    running[pool.submit(self._take, item, parsers)] = item.size
+                oldest = list(running)[: 2 * threads]
+                timeout = max(0, deadline - time.monotonic()) if batch else None
+                for future in wait(oldest, timeout, FIRST_COMPLETED).done:
+                    size += running.pop(future)
+                    batch.append(future.result())
+                if time.monotonic() >= deadline:
+                    break
+            yield batch
 
     def _take(self, item: Item, parsers: Parsers) -> Taken:
         given = item.origin if isinstance(item.origin, Content) else None

@@ -6,6 +6,7 @@ from sqlalchemy import delete, select
 
 from wellread.core.catalog import Catalog, batches
 from wellread.core.errors import UnreadableError, UnsupportedError
+from wellread.core.locks import LIBRARY
 from wellread.core.schema.library import problems
 from wellread.ingest.items import Item, document_id
 
@@ -35,7 +36,7 @@ def record(
     ]
     ids = [document_id(collection, path) for path in solved]
     if rows or ids:
-        with catalog.write() as connection:
+        with catalog.write(LIBRARY) as connection:
             for batch in batches(ids):
                 connection.execute(delete(problems).where(problems.c.document_id.in_(batch)))
             catalog.upsert(connection, problems, rows)

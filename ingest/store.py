@@ -4,10 +4,11 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 
-from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, insert, select, update
 
 from wellread.core import changelog
 from wellread.core.catalog import Catalog, batches
+from wellread.core.locks import LIBRARY
 from wellread.core.passages import Passage
 from wellread.core.schema.library import (
     changes,
@@ -59,11 +60,18 @@ class StoredDocument:
 
 def documents_under(connection: Connection, collection: str, prefix: str) -> dict[str, StoredDocument]:
     """The collection's documents whose paths start with the prefix, by path."""
+    under = documents.c.path.startswith(prefix, autoescape=True)
+    return _documents(connection, documents.c.collection == collection, under)
+
+
+def documents_of(connection: Connection, ids: Sequence[str]) -> dict[str, StoredDocument]:
+    return _documents(connection, documents.c.id.in_(ids))
+
+
+def _documents(connection: Connection, *conditions: ColumnElement[bool]) -> dict[str, StoredDocument]:
     columns = documents.c["id", "path", "root", "source", "stamp", "content_id"]
     rows = connection.execute(
-        select(*columns, contents.c.omissions, contents.c.abilities)
-        .join(contents)
-        .where(documents.c.collection == collection, documents.c.path.startswith(prefix, autoescape=True))
+        select(*columns, contents.c.omissions, contents.c.abilities).join(contents).where(*conditions)
     )
     return {row.path: StoredDocument(*row[:5], StoredContent.of(*row[5:])) for row in rows}  # type: ignore[call-arg]
 
@@ -163,7 +171,7 @@ def sweep(catalog: Catalog) -> None:
         with catalog.read() as connection:
             if connection.scalar(unused) is None:
                 return
-        with catalog.write() as connection:
+        with catalog.write(LIBRARY) as connection:
             ids = connection.scalars(unused).all()
             hashes = connection.scalars(select(passages.c.hash).where(passages.c.content_id.in_(ids))).all()
             withhold_traces(connection, ids)

@@ -1,23 +1,29 @@
 """One ingest: bring a collection in line with some folders, or add some items to it."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from wellread.core.collections import DEFAULT_COLLECTION, check_collection
 from wellread.core.errors import UnreadableError, UnsupportedError
+from wellread.core.locks import LIBRARY
 from wellread.core.passages import Passage
 from wellread.core.progress import OnProgress, Progress, unwatched
 from wellread.ingest import embedding, problems, readers, removal, store
+from wellread.ingest.claims import claimed, groups
 from wellread.ingest.generations import Generations
 from wellread.ingest.intake import Intake, Taken
-from wellread.ingest.items import Item
+from wellread.ingest.items import Item, document_id
 from wellread.ingest.report import Change, IngestReport, Problem
 from wellread.ingest.scan import scan
 
 # Other types are never empty when saved on purpose, so an empty one is a failed save.
 _MAY_BE_EMPTY = frozenset({"text", "markdown", "code", "delimited", "records", "html"})
+_CLAIM_FILES = 100
+_CLAIM_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -91,7 +97,8 @@ class Sync:
         # A scanned page takes as long as a thousand others, so scans wait until all else is searchable.
         ocr = False
         while waiting:
-            waiting, ocr = self._read(waiting, ocr=ocr), True
+            with closing(self._shares(waiting, first=not ocr)) as shares:
+                waiting, ocr = self._read(shares, sum(item.size for item in waiting), ocr=ocr), True
         report.removed = len(self._gone)
         if options.dry_run:
             report.plan += [Change("remove", document.source) for document in self._gone.values()]
@@ -102,16 +109,32 @@ class Sync:
         report.seconds = round(time.monotonic() - self._started, 2)
         return report
 
-    def _read(self, items: list[Item], *, ocr: bool) -> list[Item]:
+    def _shares(self, items: list[Item], *, first: bool) -> Generator[list[Item], None, None]:
+        """All of the items at once or, in a cluster, a few at a time, less those that others have stored."""
+        if self._options.dry_run or not self._catalog.is_shared:
+            yield items
+            return
+        threads, own_id = self._generations.settings.threads, partial(document_id, self._options.collection)
+        # However large the files are, a share has enough of them to keep every thread busy.
+        sized = ((item, min(item.size, _CLAIM_BYTES)) for item in items)
+        work = groups(sized, 4 * threads * _CLAIM_BYTES, _CLAIM_FILES)
+        with closing(claimed(self._catalog, work, lambda item: f"read:{own_id(item.path)}")) as shares:
+            for share in shares:
+                if first:
+                    with self._catalog.read() as connection:
+                        self._stored |= store.documents_of(connection, [own_id(item.path) for item in share])
+                yield list(filter(self._needs_reading, share)) if first else share
+
+    def _read(self, shares: Iterable[list[Item]], total: int, *, ocr: bool) -> list[Item]:
         """Read and store items. Returns those to read again."""
         options = self._options
         intake = Intake(
             self._catalog, self._generations.settings, options.passwords, ocr, parse=not options.dry_run
         )
         again: list[Item] = []
-        done, total = 0, sum(item.size for item in items)
+        done = 0
         options.on_progress(Progress("reading", done, total))
-        for batch in intake.take(items):
+        for batch in intake.take(shares):
             later = (
                 set()
                 if ocr or not readers.has_ocr()
@@ -133,7 +156,7 @@ class Sync:
 
     def _finish(self, items: list[Item], vanished: list[str]) -> None:
         if self._gone:
-            with self._catalog.write() as connection:
+            with self._catalog.write(LIBRARY) as connection:
                 store.remove_documents(connection, self._gone)
         bad = {item.path for item, _ in self._errors}
         solved = [item.path for item in items if item.path in self._old_errors and item.path not in bad]
@@ -185,7 +208,7 @@ class Sync:
         }
         contents: dict[str, store.StoredContent | None] = {}
         new: dict[int, list[Passage]] = {}
-        with self._catalog.write() as connection:
+        with self._catalog.write(LIBRARY) as connection:
             for taken in batch:
                 if taken.content is None:
                     contents[taken.digest] = store.find_content(connection, taken.digest)

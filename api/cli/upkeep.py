@@ -25,12 +25,15 @@ def show_version(wanted: bool) -> None:
 def status(home: Home = None, as_json: Json = False) -> None:
     """Say what the library holds, and how far embedding is."""
     with open_assistant(home) as assistant:
-        totals, settings = assistant.status(), assistant.settings
+        totals, settings, catalog = assistant.status(), assistant.settings, assistant.catalog
+    place = catalog.name if catalog.is_shared else settings.home
     if as_json:
-        show_json(asdict(totals) | {"home": settings.home, "model": settings.model or None})
+        show_json(
+            asdict(totals) | {"home": settings.home, "catalog": catalog.name, "model": settings.model or None}
+        )
         return
     say(
-        f"{plural(totals.documents, 'document')} and {plural(totals.passages, 'passage')} in {settings.home}",
+        f"{plural(totals.documents, 'document')} and {plural(totals.passages, 'passage')} in {place}",
         bold=True,
     )
     for name, count in totals.collections.items():

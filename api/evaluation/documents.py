@@ -39,7 +39,7 @@ def evaluate(
     cases = read_cases(folder / QUESTIONS_FILE, folder / "docs")
     with (
         tempfile.TemporaryDirectory(prefix="wellread-") as scratch,
-        Assistant(settings=replace(settings, home=keep or Path(scratch), handoff="off")) as assistant,
+        Assistant(settings=replace(settings.embedded_in(keep or Path(scratch)), handoff="off")) as assistant,
     ):
         report = assistant.ingest(folder / "docs", on_progress=on_progress)
         outcomes: list[_Outcome] = []

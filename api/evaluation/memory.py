@@ -157,7 +157,7 @@ def _means(scores: dict[str, Any]) -> Json:
 @contextmanager
 def _scratch(settings: Settings) -> Iterator[Memory]:
     with tempfile.TemporaryDirectory(prefix="wellread-") as home:
-        scratch = replace(settings, home=Path(home), message_days=0)
+        scratch = replace(settings.embedded_in(Path(home)), message_days=0)
         with (
             closing(Catalog(scratch)) as catalog,
             closing(Memory(catalog, LocalModels(scratch), scratch)) as memory,

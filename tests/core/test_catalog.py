@@ -15,6 +15,7 @@ from wellread.core.schema.metadata import metadata
 from wellread.core.settings import Settings
 
 
+@pytest.mark.storage
 def test_migrations_build_exactly_the_schema(catalog):
     for module in pkgutil.iter_modules(schema.__path__):
         importlib.import_module(f"{schema.__name__}.{module.name}")
@@ -22,6 +23,7 @@ def test_migrations_build_exactly_the_schema(catalog):
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
+@pytest.mark.storage
 def test_a_failed_transaction_leaves_nothing(catalog):
     with pytest.raises(ZeroDivisionError), catalog.write() as connection:
         changelog.append(connection, "documents", [1])
@@ -30,6 +32,7 @@ def test_a_failed_transaction_leaves_nothing(catalog):
         assert changelog.head(connection) == 0
 
 
+@pytest.mark.storage
 def test_concurrent_writers_number_the_log_without_gaps(settings):
     def write(first):
         own = Catalog(settings)
@@ -45,6 +48,7 @@ def test_concurrent_writers_number_the_log_without_gaps(settings):
         assert sorted(changelog.since(connection, 0, 60, "passages", 1)) == list(range(60))
 
 
+@pytest.mark.storage
 def test_a_follower_sees_its_own_kind_and_generation_and_removals(catalog):
     with catalog.write() as connection:
         changelog.append(connection, "passages", [1], 1)
@@ -55,6 +59,7 @@ def test_a_follower_sees_its_own_kind_and_generation_and_removals(catalog):
         assert changelog.since(connection, 1, 3, "passages", 1) == []
 
 
+@pytest.mark.storage
 def test_a_catalog_from_a_newer_version_is_refused(settings, catalog):
     with catalog.write() as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
