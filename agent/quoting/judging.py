@@ -36,7 +36,7 @@ _OTHER_LANGUAGE = -3.0
 _SPAN_LEAST, _SPAN_MOST = -8.0, 12.0
 _FOLLOW_UP = 11.0
 _QUOTED_BEFORE = -6.0
-_SURE_OF_A_FACT = 9.4
+_SURE_OF_A_FACT = 9.0
 _SURE_MULTILINGUAL = 4.5
 _SURE_OTHERWISE = 0.0
 _CLEAR_LEAD = 6.0
@@ -154,7 +154,8 @@ class Judge:
         evidence += _COVERAGE * self.coverage(best.reading if self._in_english(hit) else whole)
         # A few words give the rerankers little to match, however right the answer.
         evidence += _SHORT_QUESTION if asked.is_short else 0
-        evidence += self._other_words(best) if self._in_english(hit) else 0
+        if self._in_english(hit) and (asked.is_short or not self._is_for_spans(hit)):
+            evidence += self._other_words(best)
         if self._in_english(hit) and not self._is_for_spans(hit):
             names = set(terms(" ".join(_NAME.findall(asked.question)))) & self.rarities.keys()
             missing = names and names.isdisjoint(terms(whole)) and "document" not in hit.signals
