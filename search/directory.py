@@ -95,7 +95,8 @@ class Directory:
         for part in queries:
             for row in connection.execute(part):
                 entry = Entry(*row)
-                entries[entry.content_id] = sorted([*entries.get(entry.content_id, ()), entry], key=_plainest)
+                copies = entries.get(entry.content_id)
+                entries[entry.content_id] = sorted([*copies, entry], key=_plainest) if copies else (entry,)
         return Directory(entries, head, self._lexicons if same_documents else {})
 
     @cached_property

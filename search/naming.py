@@ -6,7 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import accumulate
 
 from wellread.core.language import HAN
 from wellread.core.terms import content_terms, simplified
@@ -53,20 +54,15 @@ class _Mention:
 
 
 @lru_cache(maxsize=100_000)
-def _keys(name: str) -> frozenset[str]:
+def _keys(name: str) -> tuple[str, ...]:
     """Each run of the name's words with the gaps closed, so that any way of spacing it matches."""
-    tokens = [simplified(token.lower()) for token in _TOKEN.findall(name)][:40]
-    keys = {
-        "".join(tokens[at : at + size]) for at in range(len(tokens)) for size in range(1, _LONGEST_NAME + 1)
-    }
-    for token in tokens:
-        if token >= "\u3400":
-            keys |= {
-                token[at : at + size]
-                for at in range(len(token))
-                for size in range(2, _LONGEST_CHINESE_NAME + 1)
-            }
-    return frozenset(key for key in keys if len(key) > 1)
+    tokens = simplified(" ".join(_TOKEN.findall(name)[:40]).lower()).split()
+    keys: set[str] = set()
+    for at, token in enumerate(tokens):
+        keys.update(accumulate(tokens[at : at + _LONGEST_NAME]))
+        for start in range(len(token)) if token >= "\u3400" else ():
+            keys.update(accumulate(token[start : start + _LONGEST_CHINESE_NAME]))
+    return tuple([key for key in keys if len(key) > 1])
 
 
 @lru_cache(maxsize=20_000)
@@ -83,14 +79,17 @@ class Names:
         self._printed: dict[str, dict[int, float]] = defaultdict(dict)
         for content, copies in entries.items():
             first = copies[0]
-            for name in (*(entry.source for entry in copies), *first.authors):
+            for name in (*"/".join([entry.source for entry in copies]).split("/"), *first.authors):
                 for key in _keys(name):
                     self._filed[key][content] = 1.0
             if first.passages >= LONG_DOCUMENT:
                 for text, weight in ((first.opening, _ON_FIRST_PAGE), (first.title, _IN_TITLE)):
-                    for key in _printed_names(text) | (_keys(text[:40]) if text >= "\u3400" else set()):
+                    for key in (*_printed_names(text), *(_keys(text[:40]) if text >= "\u3400" else ())):
                         (self._printed if key.isascii() else self._filed)[key].setdefault(content, weight)
-        self._sorted = sorted(self._filed)
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(filter(str.isalpha, self._filed))
 
     def find(self, query: str, share_within: ShareWithin) -> Named:
         total = len(self._entries)
@@ -176,7 +175,7 @@ class Names:
             # Names are often cut short: "JPM" for JPMORGAN, "CVS" for CVSHEALTH.
             first = bisect.bisect_left(self._sorted, key)
             for longer in self._sorted[first : first + 200]:
-                if longer.startswith(key) and longer.isalpha():
+                if longer.startswith(key):
                     contents = contents | self._filed[longer]
         if contents:
             is_file = re.search(r"\w[._]\w", text) is not None
