@@ -56,7 +56,7 @@ class Ledger:
         """Learn the sure ones. "I left Oracle" is doubtful alone, and sure once it ends a known fact."""
         learned = []
         for statement in statements:
-            said = Said(statement.text, statement.kind)
+            said = Said(statement.text, statement.kind, statement.corrects)
             if statement.sure or (
                 said.reading.changes
                 and any(old.current and replaces(said, old.said) for old in self._related(said))
@@ -67,7 +67,7 @@ class Ledger:
 
     def learn(self, statement: Statement, source: Source) -> Entry:
         """Merge a repeat, or add the fact and end those that it replaces."""
-        said = Said(statement.text, statement.kind)
+        said = Said(statement.text, statement.kind, statement.corrects)
         related = [old for old in self._related(said) if _same_speaker(old, source)]
         # A message from the past may repeat what was true at the time.
         held = [old for old in related if old.until is None or source.at < old.until]

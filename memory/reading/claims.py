@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from wellread.core.language import HAN
 from wellread.core.terms import terms
 from wellread.memory.reading.patterns import RELATIVES, pattern, plain
-from wellread.memory.reading.slots import filled_slots
+from wellread.memory.reading.slots import ATTRIBUTES, filled_slots
 from wellread.memory.reading.verbs import base_terms
 
 # A person can stand in each of these to many things at once. `end` denies any of them.
 RELATIONS = ("allergy", "like", "have", "do", "end")
 
-_CONTRACTIONS = [
+# Many ways to say a thing, brought to the one that the patterns below read. The order matters.
+_REWORDINGS = [
     (pattern(short), full)
     for short, full in (
         (r"\bcan(?:'t|not)\b", "can not"),
@@ -30,6 +31,38 @@ _CONTRACTIONS = [
         (r"不耐受?", "过敏"),
         (r"([吃喝用玩])不(?:了|得|惯)", r"不\1"),
         (r"\b(?:outgrew|outgrown|grew out of|grown out of)\b", "no longer"),
+        (r"\b(?:i (?:have )?)?changed my mind\b|我?改主意了", "instead"),
+        (r"\bi would rather (?=go by|be called)(?:be called|go by)", "call me"),
+        (r"\bwould rather (?!not\b|you\b)(?:have )?", "prefer "),
+        (
+            r"""\b(?:traded(?: in)?|replaced|swapped|exchanged|ditched|dropped|dumped) (?!to\b|from\b)
+            (.{1,40}?)(?: in)? (?:for|with) """,
+            r"sold \1, i switched to ",
+        ),
+        (rf"把我?的?({ATTRIBUTES})(?=[改换][成为])", r"\1"),
+        (r"把([^，,]{1,10}?)换成", r"放弃\1，改用"),
+        (r"^.{1,30}? (?:took|has taken) me off\b|\bi (?:came|have come|am) off\b", "i stopped"),
+        (r"\b(?:recovered from|got over|(?:gave|given) away)\b", "got rid of"),
+        (r"\b(?:gave|given) (.{1,30}?) (?:away|up)\b", r"got rid of \1"),
+        (r"送给[^，,]{1,6}了", "送人了"),
+        (r"不怎么", "不"),
+        (r"^(?:it )?turn(?:s|ed) out (?:that )?|\bhad to (?=stop|quit|give up|sell|leave)", "actually "),
+        (r"\b(?:have )?(?:learn(?:ed|t)|figured out) (?:how )?to\b", "can now"),
+        (r"学会", "现在会"),
+        # An attribute's new value, however the sentence is turned.
+        (rf"^(?:please )?use (\S+) as my ((?:\w+ )?(?:{ATTRIBUTES}))\b", r"my \2 is \1"),
+        (r"\b(?:changed|updated|raised|lowered|increased|reduced) my ([\w ]{1,30}?) to\b", r", my \1 is"),
+        (
+            rf"""\b({ATTRIBUTES}) (?:has |was |has been )?(?:(?:went|gone) (?:up|down) to|(?:rose|risen|fell
+            |dropped|increased|decreased|raised|cut|moved) to|changed[,:.] (?:it's|it is))""",
+            r"\1 is now",
+        ),
+        (rf"({ATTRIBUTES})(?:提高|增加|涨|降低?|减少?|调整?|搬)[到至为成]", r"\1变成"),
+        (
+            rf"^(?!it\b|that\b|this\b)([\w ]{{1,30}}?) is (?:now )?my (?:new )?({ATTRIBUTES})(?= now\b|\W*$)",
+            r"my \2 is \1",
+        ),
+        (rf"^(?:现在)?([^我这那，,]{{2,4}}?)(?:现在)?是我的新?({ATTRIBUTES})", r"我的\2是\1"),
         (r"\b(?:moved over|migrated|swapped|upgraded) (?=to\b|from\b)", "switched "),
         (r"\bleft (\w+) for (?=\w+\W*$)", r"left \1, i moved to "),
         (r"\bam an? smoker\b", "smoke"),
@@ -60,7 +93,8 @@ _CONTRACTIONS = [
         (r"对(.{1,12}?)[很挺]?[感有]兴趣", r"喜欢\1"),
         (r"\b(?:would rather|prefer(?: that)?|would like) you (?:to )?call(?:ed)? me\b", "call me"),
         (
-            r"^(.{1,40}?) (?:is|are) (?:now )?my (?:new )?(favou?rite \w+(?: \w+)??)(?= now\b|\W*$| these)",
+            r"""^(.{1,40}?) (?:is|are|became|ha(?:s|ve) become|become) (?:now )?my (?:new )?
+            (favou?rite \w+(?: \w+)??)(?= now\b|\W*$| these)""",
             r"my \2 is \1",
         ),
         (
@@ -98,7 +132,7 @@ _CHANGE = pattern(
     r"""\b(?:now|nowadays|these days|any ?more|no longer|any longer|again|instead|actually|switched|changed
     |started|moved|became|become|new|promoted|recently|just|after all|come to|grown to|back|turned|went
     |gone|bought|got|outgr[eo]wn?|joined|relocated|settled|transferred|lately|currently|from now on|update
-    |broke up)\b|现在|如今|不再|已经|[改换搬]|开始|重新|还是|又|跳槽|转正|升|了[。！.!]?$|了[，,]"""
+    |broke up)\b|现在|如今|不再|刚|已经|[改换搬]|开始|重新|还是|又|跳槽|转正|升|了[。！.!]?$|了[，,]"""
 )
 _ADDITION = pattern(
     r"\b(?:also|too|as well|another|second|on the side|in addition)\b|也|还(?!是)|另外|同时|兼"
@@ -140,8 +174,8 @@ _HANDLING = pattern(
     |平时|一般|的东西|的食物|[一][只条辆台个]|改|换成|叫|会|能|可以"""
 )
 _MEAT = pattern(
-    r"""^(?:have )?(?:started |(?:gone |went |am )?back to |am )?eat(?:ing)? (?:meat|chicken|beef|pork|steak)$
-    |^吃[肉荤]$"""
+    r"""^(?:have )?(?:started |(?:gone |went |am )?back to |am )?eat(?:ing)? (?:of )?(?:meat|chicken|beef|pork
+    |steak)$|^吃[肉荤]$"""
 )
 _NUMBER = pattern(r"\b(?:\d+|one|two|three|four|five|six|seven)\b|\d+|[一两二三四五六七八九十](?=[个只条点])")
 _SEVERAL = pattern(r"\b(?:and|or|two|three|four|both)\b|[和与、及两]")
@@ -190,7 +224,7 @@ def key_words(text: str) -> frozenset[str]:
 
 def read(text: str, kind: str) -> Reading:
     text = original = " ".join(plain(text).lower().split())
-    for short, full in _CONTRACTIONS:
+    for short, full in _REWORDINGS:
         text = short.sub(full, text)
     claims: list[Claim] = []
     rest: set[str] = set()

@@ -48,6 +48,7 @@ _FILLER = pattern(
     |您好|对了|顺便说一[下句]|另外|其实|好的|谢谢|嗯|哦|因为|由于|更正一下|再说一[遍次]
     |我[之刚]?前?才?说过了?|[-*•] )[ ,，:：!！.。]{0,4}"""
 )
+_CORRECTS = pattern(r"\b(?:actually|correction|update)\b|其实|更正")
 _REMEMBER = pattern(
     r"""(?:(?:please|can you|could you|i want you to) )?(?:remember|note|keep in mind|bear in mind
     |don't forget)(?: that| this:|[:,]|(?= (?:i|i'm|my|our|we)\b)) (?!to\b)|(?:请你?|帮我|你要)?(?:记住
@@ -74,6 +75,8 @@ class Clause:
     # The user said to remember it.
     insisted: bool = False
     start: int = 0
+    # Its sentence opened with a word such as "actually", which `text` leaves out.
+    corrects: bool = False
 
 
 def clauses(message: str) -> list[Clause]:
@@ -107,7 +110,8 @@ def _continues(last: Clause, clause: Clause) -> bool:
 
 
 def _sentence(message: str, own: str, start: int, end: int) -> Iterator[Clause]:
-    start = _after_fillers(own, start, end)
+    opening, start = start, _after_fillers(own, start, end)
+    corrects = bool(_CORRECTS.search(own, opening, start))
     insisted = _REMEMBER.match(own, start, end)
     start = insisted.end() if insisted else start
     questioning = own[start:end].endswith(("?", "？")) and not insisted
@@ -125,7 +129,7 @@ def _sentence(message: str, own: str, start: int, end: int) -> Iterator[Clause]:
         if premise:
             subject = "I'm " if premise[0].isascii() else "我是"
         text, words = subject + message[body:last], subject + own[body:last]
-        yield Clause(text, message[first:last], words, asks or supposing, bool(insisted), first)
+        yield Clause(text, message[first:last], words, asks or supposing, bool(insisted), first, corrects)
         if tail and FIRST_PERSON.search(own, first, tail.start()):
             subject = "I'm " if tail[0].endswith("as ") and own[tail.end()] in "aA" else ""
             span = slice(tail.end(), tail.end() + len(own[tail.end() : last].rstrip("?？")))

@@ -1,6 +1,6 @@
 """How a new fact stands to an old one. When unsure both stay: a duplicate costs less than a lost allergy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from wellread.memory.reading.claims import Claim, Reading, key_words, read
@@ -13,7 +13,8 @@ _ALIKE_IF_ONLY_NOW = 0.85
 
 _SWITCHES = pattern(
     r"""\b(?:switched|swapped|changed|moved over|migrated|upgraded|converted)(?: \w+){0,2} to\b
-    |\binstead\b(?! of)|\bprefer\b|改用|换成|换了|改[喝吃学坐骑开走打玩看]|更喜欢"""
+    |\binstead\b(?! of)|\bprefer\b|\btransferred to\b|\bto replace\b
+    |改用|换成|换了|换[^，,]{1,10}了|改[喝吃学坐骑开走打玩看]|更喜欢"""
 )
 # People do several of each of these at once.
 _ADDS_UP = pattern(
@@ -22,12 +23,36 @@ _ADDS_UP = pattern(
 _CHOOSES = pattern(
     r"\b(?:use|using|prefer|drink|study|studying|phone|laptop|editor|code in)\b|用|更喜欢|喝|学"
 )
+_USES = pattern(r"\b(?:use|using|i'm (?:now )?on)\b|^我(?:现在|平时)?在?用")
 _CORRECTS = pattern(r"\b(?:actually|instead|back to|changed my mind|switch)\b|还是|改|换")
 _NEW_JOB = pattern(
     r"""\b(?:(?:changed|switched) (?:jobs|careers?)|new job|(?:quit|left|lost) (?:my|the) job|resigned|retired
     |laid off|unemployed)\b|^i(?:'ve| have)? quit(?: and|,|$)|换了?工作|[转改]行|跳槽|辞职|离职|退休|失业
     |被裁"""
 )
+# Events that end a state without naming it: what the event says, and the whole of what the state said.
+_MILESTONES = [
+    (pattern(event), pattern(state))
+    for event, state in (
+        (
+            r"""^i(?:'ve| have)? (?:just |finally )?(?:graduated|finished (?:my (?:degree|phd|studies)
+            |university|college|school)|dropped out)\b(?!.*\b(?:in \d{4}|years ago))|^我(?:已经|刚刚?|终于)?
+            (?:大学|硕士|博士)?毕业了""",
+            r"""^i(?:'m| am) (?:an? )?(?:[\w-]+ ){0,2}(?:student|undergraduate)(?: at(?: \w+){1,2})?$
+            |^我是.{0,6}(?:学生|研究生)$|^我在[读上](?:研|博|大学)$""",
+        ),
+        (
+            r"""^i(?:'ve| have)? (?:just |finally )?(?:found|got|landed) an? (?:new )?job\b
+            |^我.{0,2}找到工作了""",
+            r"^i(?:'m| am) (?:looking for (?:a job|work)|job.hunting)$|^我正?在找工作$",
+        ),
+        (
+            r"""^(?:i|we)(?:'ve| have)? (?:just )?(?:(?:had|delivered) (?:my|our|the|a) baby|g[ai]ven? birth)
+            \b(?!.*\b(?:in \d{4}|years ago))|^我(?:已经|刚刚?)?生(?:了$|完孩子|宝宝了)|^我的?宝宝出生了""",
+            r"^i(?:'m| am) (?:\w+ ){0,2}(?:pregnant|expecting)$|^我怀孕(?:.{1,3}[月周])?了?$",
+        ),
+    )
+]
 _PROMOTED = pattern("promot|升")
 _JOB = frozenset({"role", "employer"})
 _PASTIMES = key_words("play watch listen 打 踢 看 听")
@@ -54,10 +79,13 @@ class Said:
 
     text: str
     kind: str
+    # Whether words beside the fact announced it as a change.
+    corrects: bool = False
 
     @cached_property
     def reading(self) -> Reading:
-        return read(self.text, self.kind)
+        reading = read(self.text, self.kind)
+        return replace(reading, changes=True) if self.corrects else reading
 
     @cached_property
     def spelling(self) -> str:
@@ -76,9 +104,11 @@ class Said:
             self.kind in ("instruction", "other")
             or _CHOOSES.search(self.spelling)
             or _SWITCHES.search(self.spelling)
+            or _USES.search(self.spelling)
         )
         things = self.reading.words | {word for claim in self.reading.claims for word in claim.value}
-        groups = {"@work": at_work, "@choice": chosen, "diet": _EATS.search(self.spelling)}
+        groups: dict[str, object] = {"@work": at_work, "@choice": chosen, "diet": _EATS.search(self.spelling)}
+        groups |= {pair[0].pattern: any(p.search(self.spelling) for p in pair) for pair in _MILESTONES}
         return frozenset({self.spelling, *slots, *things, *filter(groups.get, groups)})
 
 
@@ -102,6 +132,8 @@ def _implies(old: Claim, new: Claim) -> bool:
 
 def replaces(new: Said, old: Said) -> bool:
     """Whether the old fact is no longer true, and nothing else that matters would go with it."""
+    if any(event.search(new.spelling) and state.search(old.spelling) for event, state in _MILESTONES):
+        return True
     if not new.reading.present:
         return False
     ended = [
@@ -131,8 +163,8 @@ def switch_threshold(new: Said, old: Said) -> float | None:
     claims = before.claims + now.claims
     if any(c.subject or c.several or c.slot == "allergy" or not c.holds for c in claims):
         return None
-    slots = [{claim.slot for claim in reading.claims if claim.single} for reading in (before, now)]
-    if all(slots) or sum(not claim.slot.startswith("count ") for claim in before.claims) > 1:
+    held, stated = ([c for c in r.claims if not c.slot.startswith("count ")] for r in (before, now))
+    if len(held) > 1 or all(any(claim.single for claim in side) for side in (held, stated)):
         return None
     if "instruction" in (old.kind, new.kind):
         return _ALIKE_IF_SWITCHED if old.kind == new.kind and _CORRECTS.search(new.spelling) else None
@@ -145,7 +177,8 @@ def switch_threshold(new: Said, old: Said) -> float | None:
     shared = before.words & now.words
     same_verb = old.spelling.split()[1:2] == new.spelling.replace(" now ", " ").split()[1:2]
     most = 2 * len(shared) >= len(before.words) and not before.words <= now.words
-    return _ALIKE_IF_ONLY_NOW if most and same_verb else None
+    both_use = _USES.search(old.spelling) and _USES.search(new.spelling)
+    return _ALIKE_IF_ONLY_NOW if (most and same_verb) or both_use else None
 
 
 def _is_a_job(old: Said) -> bool:
@@ -162,7 +195,7 @@ def _matters(held: Claim, ended: list[Claim], new: Said) -> bool:
     """Whether a claim that still stands should keep its fact current."""
     if held.slot in WORK_SLOTS and any(claim.slot in WORK_SLOTS for claim in ended):
         return held.slot == "employer" and bool(_PROMOTED.search(new.spelling))
-    if held.slot == "dwelling" or held.slot.startswith("count "):
+    if held.slot in ("dwelling", "household") or held.slot.startswith("count "):
         return False
     return held.single or held.slot == "allergy"
 
@@ -181,7 +214,9 @@ def _denies(claim: Claim, held: Claim, new: Said, old: Said) -> bool:
     if claim.subject != held.subject:
         # "I don't have a dog any more" ends "My dog is called Rex".
         gone = claim.slot in ("end", "have") and not claim.holds and not claim.subject
-        return gone and bool(held.subject) and claim.value == key_words(held.subject)
+        # So does "Rex died".
+        names = (key_words(held.subject), held.value if (claim.slot, held.slot) == ("end", "name") else None)
+        return gone and bool(held.subject) and claim.value in names
     changes = new.reading.changes
     if changes and claim.holds and held.holds and held.slot == "diet" and claim.slot == "do":
         return bool(_EATS.search(new.spelling)) and any(
@@ -222,7 +257,8 @@ def _is_same_thing(claim: Claim, held: Claim, changes: bool, old_kind: str) -> b
         return True
     if claim.single or held.single:
         return claim.slot == "have" and held.slot == "car"
-    return changes and "have" not in (claim.slot, held.slot)
+    # 没有车 is read as something not done, and buying a car ends it.
+    return changes and ("have" not in (claim.slot, held.slot) or (held.slot == "do" and not held.holds))
 
 
 def _overlap(claim: Claim, held: Claim) -> bool:

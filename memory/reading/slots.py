@@ -13,10 +13,11 @@ _END = r"(?= (?:as|with|for|since|on|from|until|when|where|which|who|and|living|
 _PLACE = rf"(?P<value>(?!an? |the (?:same|moment)\b).{{1,60}}?){_END}"
 _NAME = rf"(?P<value>.{{1,60}}?){_END}"
 _DWELLING = "apartment|flat|house|studio|condo|dorm|cottage|公寓|别墅|宿舍|平房"
-_ATTRIBUTES = """address|e-?mail|number|id|birthday|anniversary|manager|boss|supervisor|team|department|budget
+ATTRIBUTES = """address|e-?mail|number|id|birthday|anniversary|manager|boss|supervisor|team|department|budget
     |size|zone|timezone|pronouns|type|phone|laptop|computer|car|editor|doctor|dentist|bank|desk|office
-    |salary|major|language|name|plan|height|weight|level|grade|地址|邮箱|号码?|生日|主管|经理|领导|老板
-    |上司|部门|预算|尺码|时区|血型|手机|电话|电脑|车|工位|工资|专业|母语|职级"""
+    |salary|major|language|name|plan|height|weight|level|grade|rent|title|surname|landlord|advis[eo]r|地址
+    |邮箱|号码?|生日|主管|经理|领导|老板|上司|部门|预算|尺码|时区|血型|手机|电话|电脑|车|工位|工资|专业|母语
+    |职级|房租|月薪|年薪|导师|体重"""
 
 # Slots whose value is whatever the user says.
 _OPEN = {
@@ -24,7 +25,8 @@ _OPEN = {
         |(?:am|is) (?:called|named)|changed my name to|prefer to be called) {_NAME}
         |^(?:改?名字?[叫是]|改名为|叫我?|称呼我)(?P<chinese>.{{1,12}}?)(?:就[行好]|即可|$)""",
     "dwelling": rf"\b(?:lives?|living|moved) (?:in|into|to) an? (?P<value>(?:\w+ ){{0,3}}(?:{_DWELLING}))",
-    "home": rf"""(?:\b(?:lives?|lived|living|based|resides?|settled|home is|house is) (?:in|near|at)
+    "home": rf"""(?:\b(?:lives?|lived|living|based|resides?|settled|home is|house is)
+        (?: alone| with my \w+)? (?:in|near|at)
         |(?:^|\b(?:have|has|am|is) )(?:moved|moving|relocated|relocating)(?: house| home| back| over| down
         | up| out| across| north| south| east| west| abroad)?(?: from .{{1,30}}?)?(?: to| into)) {_PLACE}
         |(?:^在(?P<before>.{{1,12}}?)(?:住|定居|生活)|(?:^|家)住在?(?![的得一])|定居在?|搬家?[到去来至回]
@@ -32,15 +34,18 @@ _OPEN = {
     "origin": rf"""^(?:am from|come from|is from|hometown is) {_NAME}
         |^(?:来自|老家[在是])(?P<chinese>.{{1,15}})""",
     "age": r"""^(?:am|is|turned|age is) (?P<value>\d{1,3})(?: years? old|$)
-        |^(?:今年|满)?(?P<chinese>[\d一二两三四五六七八九十]{1,3})岁""",
+        |^(?:今年|满|过完?)?(?P<chinese>[\d一二两三四五六七八九十]{1,3})岁""",
     "employer": rf"""\b(?:(?:works?|working|employed|job|position) (?:at|for|by)|employer is
         |company is) {_NAME}|^(?:在|跳槽?[到去]|入职)(?P<chinese>.{{1,15}}?)(?:工作|上班|任职|干
         |[当做].{{1,10}})|(?:跳槽[到去]|^入职)(?P<before>[^\d一二两三四五六七八九十]{{1,15}})""",
+    "household": r"""^(?:am )?(?:lives?|living|moved in) (?P<value>alone|with (?:my \w+|an? \w+mate
+        |\w+mates))\b|^(?:(?P<before>一个人|独自)|[和跟与](?P<chinese>.{1,8}?)(?:一起)?)住$""",
     "car": rf"^(?:drives?|car is) (?P<value>an? .{{1,40}}?){_END}|^开(?:的车?是|一辆)(?P<chinese>.{{1,15}})",
 }
 # The same, in a clause that is known to be about work.
 _OPEN_AT_WORK = {
-    "role": r"""(?:^(?:am|is|became) an?|\bas an?|\bpromoted to|^(?:job|role|title|job title|profession) is
+    "role": r"""(?:^(?:am|is|became|become) an?|\bas an?|\bpromoted to
+        |^(?:job|role|title|job title|profession) is
         (?: an?)?)(?P<value>.{1,50}?)(?= (?:at|in|for|with|on|by|living|based|and|from)\b|$)
         |(?:^是|^职业是|[当做]|升[为任])(?:一?[名个位])?(?P<chinese>.{1,12})""",
     "employer": rf"""(?:^(?:am|is) an? .{{1,40}}? at|^(?:have )?(?:joined|started at|moved to)|^am (?:at|with)
@@ -70,6 +75,7 @@ _CHOICES = {
             |gie)\b|vegetarian (?:diet|lifestyle)|^吃素|素食(?:主义)?者""",
         "pescatarian": r"\bpesc[ae]tarian\b",
     },
+    "regimen": {name: rf"\b{name}\b" for name in ("keto", "paleo", "carnivore diet", "mediterranean diet")},
     "marriage": {
         "single": "^(?:am|is) single$|单身|broke up|split up|分手",
         "engaged": "^(?:am|is|got) engaged$|订婚",
@@ -78,6 +84,22 @@ _CHOICES = {
         "widowed": r"\bwidow",
         "dating": r"""^(?:have|has) an? (?:girlfriend|boyfriend)|^am (?:dating|in a relationship)
             |^有个?[男女]朋?友""",
+    },
+    "commute": {
+        way: rf"""(?:^commute|(?:work|office|school)) (?:by|on)(?: the| my)? (?:{nouns})
+            |^(?:(?:take|ride|catch) (?:the|a|my) (?:{nouns})|{verbs}) to (?:work|the office|school)$
+            |^(?:每天|平时)?改?[坐乘搭]?(?:{chinese})去?(?:上下?班|通勤|上学)"""
+        for way, nouns, verbs, chinese in (
+            ("bicycle", "bike|bicycle", "cycl(?:e|ing)|bik(?:e|ing)", "骑(?:自行|单|电动)?车"),
+            ("bus", "bus", "bus", "公交车?|班车"),
+            ("rail", "train|tram|metro|subway|tube", "train", "地铁|火车|高铁"),
+            ("car", "car", "driv(?:e|ing)", "开车"),
+            ("foot", "foot", "walk(?:ing)?", "走路|步行"),
+        )
+    },
+    "tenure": {
+        "rents": rf"^(?:rent|am renting) (?:an?|my|our) (?:\w+ )?(?:{_DWELLING}|home|place)$|^在?租房住?$",
+        "owns": rf"^(?:own|bought) (?:an?|my|our) (?:\w+ )?(?:{_DWELLING}|home|place)$|^买房子?$",
     },
     "hand": {"left": "left.handed|左撇子", "right": "right.handed"},
     "seat": {"window": "window seat|靠窗", "aisle": "aisle seat|靠过道|靠走道"},
@@ -137,8 +159,8 @@ _FAVOURITE = pattern(
     |换成)(?P<chinese>.{1,20})"""
 )
 _ATTRIBUTE = pattern(
-    rf"""^(?:new )?(?P<of>(?:[\w-]+ ){{0,2}}(?:{_ATTRIBUTES})) (?:is|are
-    |(?:has )?changed to) (?P<value>.{{1,80}})|^新?(?P<chinese_of>.{{0,5}}?(?:{_ATTRIBUTES}))(?:是|在
+    rf"""^(?:new )?(?P<of>(?:[\w-]+ ){{0,2}}(?:{ATTRIBUTES})) (?:is|are
+    |(?:has )?changed to) (?P<value>.{{1,80}})|^新?(?P<chinese_of>.{{0,5}}?(?:{ATTRIBUTES}))(?:是|在
     |[改换变][成为到]|叫)(?P<chinese>.{{1,40}})"""
 )
 # Any other "my X is Y". Only an announced change replaces one, since the user may have several.
@@ -150,7 +172,9 @@ _SAME_SLOT = {
     ),
     **dict.fromkeys(("department", "部门"), "team"),
     **dict.fromkeys(("email address", "e-mail", "邮箱", "邮箱地址"), "email"),
-    **dict.fromkeys(("number", "mobile number", "手机号", "手机号码", "电话", "电话号码"), "phone number"),
+    **dict.fromkeys(
+        ("number", "mobile number", "号码", "手机号", "手机号码", "电话", "电话号码"), "phone number"
+    ),
     "timezone": "time zone",
     "生日": "birthday",
     "车": "car",

@@ -56,6 +56,7 @@ class Statement:
     kind: str
     vector: Floats
     sure: bool = True
+    corrects: bool = False
 
 
 def candidates(clauses: Sequence[Clause]) -> list[Clause]:
@@ -93,7 +94,6 @@ def statements(message: str, clauses: Sequence[Clause], vectors: Mapping[str, Fl
         if _ALLERGY.match(clause.own):
             chance, kind = max(chance, SURE), "health"
         if clause.insisted or (chance >= DOUBTFUL and (kind == "instruction" or not clause.asks)):
-            found.append(
-                Statement(clause.text, clause.quote, kind, vector, clause.insisted or chance >= sure)
-            )
+            kept = clause.insisted or chance >= sure
+            found.append(Statement(clause.text, clause.quote, kind, vector, kept, clause.corrects))
     return found
