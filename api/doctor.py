@@ -55,7 +55,7 @@ def examine(settings: Settings, on_progress: OnProgress = unwatched) -> Diagnosi
 def _catalog(assistant: Assistant, _: OnProgress) -> tuple[State, str]:
     assistant.catalog.verify()
     store.sweep(assistant.catalog)
-    return "ok", f"{assistant.status().documents:,} documents"
+    return "ok", f"{assistant.status().documents:,} documents in {assistant.catalog.name}"
 
 
 def _models(assistant: Assistant, _: OnProgress) -> tuple[State, str]:
@@ -111,18 +111,11 @@ def _indexes(assistant: Assistant, on_progress: OnProgress) -> tuple[State, str]
     if not indexes.keywords.is_sound(expected()):
         indexes.keywords.discard()
         rebuilt.append("keywords")
-    sealed = indexes.chroma.sealed_position()
-    if ours := indexes.chroma.open():
-        indexes.chroma.follow(on_progress)
-        sound = indexes.chroma.count() == expected(cuts.c.embedded)
-        indexes.chroma.close(sound=sound)
-        rebuilt += [] if sealed and sound else ["Chroma"]
+    verdict = indexes.chroma.check(expected(cuts.c.embedded), on_progress)
+    rebuilt += ["Chroma"] if verdict == "rebuilt" else []
     assistant.library.publish(indexes.generation, on_progress)
     if rebuilt:
         return "repaired", f"rebuilt from the catalog: {', '.join(rebuilt)}"
-    return (
-        "ok",
-        "both agree with the catalog"
-        if ours
-        else "keywords agree with the catalog; another process holds Chroma",
-    )
+    if verdict == "held":
+        return "ok", "keywords agree with the catalog; another process holds Chroma"
+    return "ok", "both agree with the catalog"

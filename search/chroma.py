@@ -10,23 +10,19 @@ import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-
-from sqlalchemy import select
+from typing import Any, Literal
 
 from wellread.core import changelog
-from wellread.core.catalog import Catalog, batches
+from wellread.core.catalog import Catalog
 from wellread.core.errors import StorageError
 from wellread.core.generations import Generation
 from wellread.core.models.runtime import Floats
-from wellread.core.progress import OnProgress, Progress, unwatched
-from wellread.core.schema.library import cuts
-from wellread.core.vectors import unpack
-from wellread.search.exact import Neighbours, stored_vectors
+from wellread.core.progress import OnProgress, unwatched
+from wellread.search.exact import Neighbours
+from wellread.search.vector_log import CONFIGURATION, INCLUDE, among, apply_log, neighbours
 
 FOLDER = "chroma"
-# Chroma stalls every thread of the process while it adds.
-_VECTORS_A_CALL = 200
+Verdict = Literal["sound", "rebuilt", "held"]
 
 
 class ChromaIndex:
@@ -77,46 +73,62 @@ class ChromaIndex:
                 self._connect()
             return True
 
+    def attach(self) -> None:
+        """Open the folder for searching, if that needs no rebuilding."""
+        if self.sealed_position():
+            self.open()
+
     def follow(self, on_progress: OnProgress = unwatched, stop: threading.Event | None = None) -> None:
         """Apply the log, if the index is open."""
-        generation = self._generation
-        with self._following, self._catalog.read() as connection:
-            head = changelog.head(connection)
-            changed = changelog.since(connection, self.position, head, "vectors", generation.id)
-            sizes: dict[int, int] = {}
-            for batch in batches(changed):
-                mine = (cuts.c.content_id.in_(batch), cuts.c.generation_id == generation.id)
-                sizes |= dict(
-                    connection.execute(select(cuts.c.content_id, cuts.c.passages).where(*mine)).all()
-                )
-            for batch in batches([own for own in changed if own not in sizes and self.position], 500):
-                self._call("delete", where={"content": {"$in": list(batch)}})
-            done, total = 0, sum(sizes.values())
-            for rows in stored_vectors(connection, generation, sorted(sizes), _VECTORS_A_CALL):
-                if not self.is_open or (stop and stop.is_set()):
-                    return
-                ids, contents, blobs = zip(*rows, strict=True)
-                labels = [{"content": content} for content in contents]
-                self._call("add", ids=list(map(str, ids)), embeddings=unpack(blobs), metadatas=labels)
-                done += len(rows)
-                on_progress(Progress("indexing", done, total))
+
+        def stopped() -> bool:
+            return not self.is_open or bool(stop and stop.is_set())
+
+        with self._following:
+            start = self.position
+            reached = apply_log(
+                self._catalog, self._generation, start, self._call, on_progress, stopped, is_empty=not start
+            )
             if self.is_open:
-                self.position = head
+                self.position = reached
+
+    def publish(self, on_progress: OnProgress, *, keep_open: bool) -> None:
+        """Apply the log. Where another process holds the folder, that one does it."""
+        with self._catalog.read() as connection:
+            sealed, head = self.sealed_position(), changelog.head(connection)
+            current = 0 < sealed <= head and not changelog.since(
+                connection, sealed, head, "vectors", self._generation.id
+            )
+        if not current and self.open():
+            try:
+                self.follow(on_progress)
+            finally:
+                if not keep_open:
+                    self.close()
+
+    def keep_up(self, stop: threading.Event) -> None:
+        """Take the folder if it is free, keep it, and apply the log."""
+        if self.is_open and not self.is_on_disk():
+            self.close(sound=False)
+        if self.open():
+            self.follow(stop=stop)
+
+    def check(self, expected: int, on_progress: OnProgress) -> Verdict:
+        """Leave the folder unsealed unless, brought up to the log, it holds that many vectors."""
+        sealed = self.sealed_position()
+        if not self.open():
+            return "held"
+        self.follow(on_progress)
+        sound = self.count() == expected
+        self.close(sound=sound)
+        return "sound" if sealed and sound else "rebuilt"
 
     def nearest(self, query: Floats, limit: int, within: Collection[int] | None) -> Neighbours | None:
         """None if the index is not open."""
-        where = None if within is None else {"content": {"$in": list(within)}}
         found = self._call(
-            "query",
-            query_embeddings=query[None],
-            n_results=limit,
-            where=where,
-            include=["distances", "metadatas"],
+            "query", query_embeddings=query[None], n_results=limit, where=among(within), include=INCLUDE
         )
-        if found is None:
-            return None
-        entries = zip(found["ids"][0], found["distances"][0], found["metadatas"][0], strict=True)
-        return {int(own): (1 - distance, labels["content"]) for own, distance, labels in entries if labels}
+        return None if found is None else neighbours(found)
 
     def count(self) -> int | None:
         count: int | None = self._call("count")
@@ -150,7 +162,7 @@ class ChromaIndex:
         )  # type: ignore[call-arg]
         self._client = chromadb.PersistentClient(self._path, settings)
         self._collection = self._client.get_or_create_collection(
-            "passages", configuration={"hnsw": {"space": "ip"}}, embedding_function=None
+            "passages", configuration=CONFIGURATION, embedding_function=None
         )
 
     def _call(self, method: str, **arguments: Any) -> Any:

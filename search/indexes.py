@@ -2,8 +2,10 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wellread.core import changelog
 from wellread.core.catalog import Catalog
@@ -16,6 +18,10 @@ from wellread.search.directory import Scope
 from wellread.search.exact import ExactVectors, Neighbours, best_of
 from wellread.search.keywords import KeywordIndex
 
+if TYPE_CHECKING:
+    from wellread.search.chroma_client import ChromaClient
+    from wellread.search.chroma_server import ChromaServer
+
 log = logging.getLogger("wellread")
 
 INDEX_FOLDER = "index"
@@ -23,51 +29,56 @@ INDEX_FOLDER = "index"
 EXACT_BELOW = 20_000
 # From this many, opening Chroma beats reading every vector, even for a single search.
 OPEN_CHROMA_FROM = 100_000
-_POLL_SECONDS = 0.5
-_RETRY_SECONDS = 10
 
 
 class Indexes:
-    def __init__(self, catalog: Catalog, generation: Generation, home: Path) -> None:
+    """`keep_following` asks for `keep_up` to be called from now on."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        generation: Generation,
+        home: Path,
+        server: "ChromaClient | None",
+        keep_following: Callable[[], None],
+    ) -> None:
         folder = home / INDEX_FOLDER / generation.token
         self.generation = generation
         self.keywords = KeywordIndex(catalog, generation, folder)
         self.exact = ExactVectors(catalog, generation)
-        self.chroma = ChromaIndex(catalog, generation, folder)
+        self.chroma: ChromaIndex | ChromaServer = ChromaIndex(catalog, generation, folder)
+        self._attach_from = OPEN_CHROMA_FROM
+        if server:
+            from wellread.search import chroma_server
+
+            self.chroma = chroma_server.ChromaServer(catalog, generation, server)
+            self._attach_from = EXACT_BELOW
         self._catalog = catalog
-        self._follower: threading.Thread | None = None
-        self._starting = threading.Lock()
+        self._keep_following = keep_following
+        self._is_followed = False
+        self._keeping_up = threading.Lock()
         self._closing = threading.Event()
 
     def publish(self, on_progress: OnProgress) -> None:
-        """Bring both indexes up to the log. Where another process holds Chroma, that one does it."""
+        """Bring both indexes up to the log."""
         with self._catalog.read() as connection:
             head = changelog.head(connection)
-            sealed = self.chroma.sealed_position()
-            current = 0 < sealed <= head and not changelog.since(
-                connection, sealed, head, "vectors", self.generation.id
-            )
         self.keywords.follow(head, wait=True)
-        if not current and self.chroma.open():
-            try:
-                self.chroma.follow(on_progress)
-            finally:
-                if self._follower is None:
-                    self.chroma.close()
+        self.chroma.publish(on_progress, keep_open=self._is_followed)
 
-    def keep_following(self) -> None:
-        """From now on hold Chroma whenever it is free, and apply what any process writes."""
-        with self._starting:
-            if self._follower is None:
-                self._follower = threading.Thread(target=self._follow, name="wellread-index", daemon=True)
-                self._follower.start()
+    def keep_up(self) -> None:
+        """Apply to Chroma what any process has written, unless another is doing so."""
+        with self._keeping_up:
+            if not self._closing.is_set():
+                self._is_followed = True
+                self.chroma.keep_up(self._closing)
 
     def nearest(self, query: Floats, limit: int, scope: Scope) -> Neighbours:
-        if scope.vectors >= OPEN_CHROMA_FROM and self._follower is None:
+        if scope.vectors >= self._attach_from and not self._is_followed:
+            self._is_followed = True
             with suppress(StorageError):
-                if self.chroma.sealed_position():
-                    self.chroma.open()
-            self.keep_following()
+                self.chroma.attach()
+            self._keep_following()
         if scope.vectors >= EXACT_BELOW and self.chroma.position:
             try:
                 if (found := self._from_chroma(query, limit, scope)) is not None:
@@ -78,9 +89,8 @@ class Indexes:
 
     def close(self) -> None:
         self._closing.set()
-        if self._follower:
-            self._follower.join()
-        self.chroma.close()
+        with self._keeping_up:
+            self.chroma.close()
 
     def _from_chroma(self, query: Floats, limit: int, scope: Scope) -> Neighbours | None:
         """Chroma's answer, with what it has not applied yet searched exactly."""
@@ -94,16 +104,3 @@ class Indexes:
         if found is None or not late:
             return found
         return best_of(found | self.exact.nearest(query, limit, late, scope.size_of(late)), limit)
-
-    def _follow(self) -> None:
-        pause = 0.0
-        while not self._closing.wait(pause):
-            pause = _POLL_SECONDS
-            try:
-                if self.chroma.is_open and not self.chroma.is_on_disk():
-                    self.chroma.close(sound=False)
-                if self.chroma.open():
-                    self.chroma.follow(stop=self._closing)
-            except (StorageError, OSError) as error:
-                log.warning("%s", error)
-                pause = _RETRY_SECONDS

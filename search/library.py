@@ -1,19 +1,30 @@
 """The library as it stands now: the active generation's directory and indexes, kept up with the log."""
 
+import logging
 import shutil
 import threading
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 
 from wellread.core import changelog
 from wellread.core.catalog import Catalog
+from wellread.core.errors import WellreadError
 from wellread.core.generations import Generation, active_generation
 from wellread.core.progress import OnProgress
 from wellread.core.schema.library import generations
 from wellread.core.settings import Settings
 from wellread.search.directory import Directory
 from wellread.search.indexes import INDEX_FOLDER, Indexes
+
+if TYPE_CHECKING:
+    from wellread.search.chroma_client import ChromaClient
+
+log = logging.getLogger("wellread")
+
+_POLL_SECONDS = 0.5
+_RETRY_SECONDS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +42,9 @@ class Library:
         self._lock = threading.RLock()
         self._view: View | None = None
         self._indexes: Indexes | None = None
-        self._following = False
+        self._follower: tuple[threading.Thread, threading.Event] | None = None
+        self._chroma_url = settings.chroma_url
+        self._server: ChromaClient | None = None
 
     def view(self) -> View | None:
         """Everything committed so far, by any process. None while there has never been a document."""
@@ -59,31 +72,65 @@ class Library:
             head, generation = changelog.head(connection), active_generation(connection)
         if generation:
             # An index object of its own, so that searches in this process do not wait for the commit.
-            Indexes(self._catalog, generation, self._home).keywords.follow(head, wait=True)
+            self._open(generation).keywords.follow(head, wait=True)
 
     def publish(self, generation: Generation, on_progress: OnProgress) -> None:
         """Bring a generation's indexes up to the log, and delete those of generations that are gone."""
-        folders = list((self._home / INDEX_FOLDER).glob("*"))
         with self._catalog.read() as connection:
             is_active = active_generation(connection) == generation
-            tokens = set(connection.scalars(select(generations.c.token)))
         with self._lock:
-            indexes = (
-                self._indexes_of(generation) if is_active else Indexes(self._catalog, generation, self._home)
-            )
-        for folder in folders:
-            if folder.name not in tokens:
-                shutil.rmtree(folder, ignore_errors=True)
+            indexes = self._indexes_of(generation) if is_active else self._open(generation)
+        self._delete_old_folders()
         indexes.publish(on_progress)
 
     def keep_following(self) -> None:
-        """For a process that stays: hold the index lock whenever it is free."""
+        """For a process that stays: keep the indexes up with what any process writes, asked or not."""
         with self._lock:
-            self._following = True
-            if view := self.view():
-                view.indexes.keep_following()
+            if self._follower is None:
+                stop = threading.Event()
+                thread = threading.Thread(
+                    target=self._follow, args=[stop], name="wellread-index", daemon=True
+                )
+                self._follower = (thread, stop)
+                thread.start()
 
     def close(self) -> None:
+        if follower := self._follower:
+            follower[1].set()
+            self._close_indexes()  # Cuts short what the follower is applying.
+            follower[0].join()
+        self._close_indexes()
+        if self._server:
+            self._server.close()
+        self._follower = self._server = None
+
+    def _follow(self, stop: threading.Event) -> None:
+        pause, followed, complaint = 0.0, None, ""
+        while not stop.wait(pause):
+            try:
+                if (view := self.view()) and not stop.is_set():
+                    if view.indexes.generation != followed:
+                        self._delete_old_folders()
+                        followed = view.indexes.generation
+                    view.indexes.keep_up()
+                if complaint:
+                    log.info("The indexes are following the catalog again.")
+                pause, complaint = _POLL_SECONDS, ""
+            except (WellreadError, OSError) as error:
+                if str(error) != complaint:
+                    log.warning("%s", error)
+                pause, complaint = _RETRY_SECONDS, str(error)
+
+    def _delete_old_folders(self) -> None:
+        # Listed first, so that the folder of a generation made meanwhile is not taken for an old one.
+        folders = list((self._home / INDEX_FOLDER).glob("*"))
+        with self._catalog.read() as connection:
+            tokens = set(connection.scalars(select(generations.c.token)))
+        for folder in folders:
+            if folder.name not in tokens:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def _close_indexes(self) -> None:
         with self._lock:
             if self._indexes:
                 self._indexes.close()
@@ -91,8 +138,13 @@ class Library:
 
     def _indexes_of(self, generation: Generation) -> Indexes:
         if self._indexes is None or self._indexes.generation != generation:
-            self.close()
-            self._indexes = Indexes(self._catalog, generation, self._home)
-            if self._following:
-                self._indexes.keep_following()
+            self._close_indexes()
+            self._indexes = self._open(generation)
         return self._indexes
+
+    def _open(self, generation: Generation) -> Indexes:
+        if self._chroma_url and self._server is None:
+            from wellread.search import chroma_client
+
+            self._server = chroma_client.ChromaClient(self._chroma_url)
+        return Indexes(self._catalog, generation, self._home, self._server, self.keep_following)

@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import pytest
 from huggingface_hub import snapshot_download
 
 from tests.folders import fill, write
@@ -10,6 +11,7 @@ from wellread.core.models.local import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 CHINESE = "仓库的钥匙由前台保管，借用时需要登记姓名和时间。"
 
 
+@pytest.mark.storage
 def test_an_english_library_turns_multilingual_when_it_gains_chinese(assistant, kb, settings):
     assistant.ingest(kb)
     assert assistant.status().embedder == ENGLISH_EMBEDDER

@@ -11,6 +11,8 @@ from tests.folders import counts, fill, reasons, sources, write
 from wellread import Assistant, Filter
 from wellread.core.errors import InvalidInputError, NotFoundError
 
+pytestmark = pytest.mark.storage
+
 
 def found(assistant, query, **where):
     return [hit.source for hit in assistant.search(query, where=Filter(**where))]

@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from wellread.core.schema.metadata import metadata
 from wellread.core.settings import Settings
 from wellread.memory.service import Memory
 
@@ -54,11 +55,18 @@ def talk(memory):
 
 
 @pytest.fixture
-def on_disk(settings):
-    """Whether any file of the home holds the text."""
-    return lambda text: any(
-        text.encode() in f.read_bytes() for f in settings.home.rglob("*.db*") if "-shm" not in f.name
-    )
+def on_disk(settings, catalog):
+    """Whether any file of the home holds the text or, in a cluster, any row."""
+
+    def in_rows(text):
+        with catalog.read() as connection:
+            return any(text in repr(connection.execute(t.select()).all()) for t in metadata.tables.values())
+
+    def in_files(text):
+        files = (file for file in settings.home.rglob("*.db*") if "-shm" not in file.name)
+        return any(text.encode() in file.read_bytes() for file in files)
+
+    return in_rows if catalog.is_shared else in_files
 
 
 def eventually(condition):

@@ -9,6 +9,8 @@ from wellread.core.schema.memory import traces
 from wellread.core.schema.metadata import metadata
 from wellread.memory.records import NewMessage
 
+pytestmark = pytest.mark.storage
+
 
 def keep_trace(catalog, user, text):
     with catalog.write() as connection:

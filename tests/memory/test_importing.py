@@ -10,6 +10,7 @@ HISTORY = [
 ]
 
 
+@pytest.mark.storage
 def test_an_import_is_learned_from_with_its_own_ids_and_times(talk):
     given = [
         NewMessage(*said, id=f"m{day}", at=f"2024-05-0{day}T10:00:00+02:00")
@@ -83,6 +84,7 @@ def test_an_id_used_again_for_other_text_is_refused(memory):
         memory.import_messages("ann", "s", [NewMessage("user", "Two", id="a")])
 
 
+@pytest.mark.storage
 def test_an_export_restores_to_the_same_memory_once(talk):
     talk("I live in Berlin.", "I moved to Lisbon and love jazz.", "我对花生过敏。")
     saved = talk.memory.export("ann")
