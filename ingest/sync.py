@@ -52,6 +52,7 @@ class Sync:
         self._options = options
         self._on_text = on_text
         self._report = IngestReport()
+        self._abilities = readers.abilities()
         self._started = time.monotonic()
         self._stored: dict[str, store.StoredDocument] = {}
         self._gone: dict[str, store.StoredDocument] = {}
@@ -180,7 +181,9 @@ class Sync:
 
     def _needs_reading(self, item: Item) -> bool:
         stamp, error = self._old_errors.get(item.path, ("", None))
-        if error and stamp and stamp == item.stamp and not self._options.retry:
+        # A photo with no text would cost seconds of OCR on every run. A failure may have passed by itself.
+        lasting = isinstance(error, UnsupportedError) or not self._options.retry
+        if error and lasting and item.stamp and stamp == self._stamped(item).stamp:
             self._fail(item, error)
             return False
         old = self._stored.get(item.path)
@@ -214,7 +217,7 @@ class Sync:
                     contents[taken.digest] = store.find_content(connection, taken.digest)
                     continue
                 final = taken.content.omissions and taken.item.path not in unfinished
-                abilities = readers.abilities() if final else ""
+                abilities = self._abilities if final else ""
                 content, is_new = store.put_content(connection, taken.digest, taken.content, abilities)
                 contents[taken.digest] = content
                 new |= {content.id: cut[taken.digest]} if is_new else {}
@@ -223,6 +226,10 @@ class Sync:
             store.put_documents(self._catalog, connection, self._options.collection, placed)
         self._on_text()
         return contents
+
+    def _stamped(self, item: Item) -> Item:
+        """The item as a problem is stored: the problem also ends when an optional reader is installed."""
+        return replace(item, stamp=f"{item.stamp}:{self._abilities}")
 
     def _count(self, item: Item, content: store.StoredContent | None) -> None:
         report, old = self._report, self._stored.get(item.path)
@@ -242,7 +249,7 @@ class Sync:
     def _fail(self, item: Item, error: UnreadableError) -> None:
         old = self._stored.get(item.path)
         failed_save = item.size == 0 and readers.reader_for(item.source) not in _MAY_BE_EMPTY
-        self._errors.append((item, error))
+        self._errors.append((self._stamped(item), error))
         if isinstance(error, UnsupportedError) and not (old and failed_save):
             # The file is sound and no longer says what it said.
             self._report.skipped.append(Problem(item.source, str(error)))

@@ -26,6 +26,16 @@ def test_a_second_run_reads_nothing(assistant, tmp_path):
     assert (counts(again), again.embedded, stages) == ((0, 0, 0, 3), 0, [])
 
 
+def test_a_skipped_file_is_read_again_only_when_a_reader_is_installed(assistant, tmp_path, monkeypatch):
+    blank = write(tmp_path / "blank.txt", " ")
+    first, stages = assistant.ingest(blank), []
+    assert assistant.ingest(blank, on_progress=stages.append).skipped == first.skipped != []
+    assert stages == []
+    monkeypatch.setattr("wellread.ingest.readers.abilities", lambda: "more")
+    assistant.ingest(blank, on_progress=stages.append)
+    assert stages[0].stage == "reading"
+
+
 def test_an_edit_embeds_only_its_own_passage(assistant, tmp_path):
     file = fill(tmp_path / "kb", 1, 20) / "000.md"
     assistant.ingest(file.parent)
