@@ -108,13 +108,14 @@ class Answerer:
         return Remembered(wording.facts(phrase, facts), facts) if facts else None
 
     def noted(self, user: str, question: str) -> Remembered | None:
-        """What the user had us remember about something other than themselves: "the key is under the mat"."""
+        """Notes, such as "the key is under the mat", and health facts for "what should I not eat?"."""
         named = lookup(_POLITE.sub("", _asked(question)), self._store.book(user)[1].current())
-        facts = tuple(
-            entry.fact
-            for entry in named.exact
-            if not named.topical and entry.fact.kind != "instruction" and not _OF_SELF.match(entry.fact.text)
-        )[:_MOST_FACTS]
+        held = [entry.fact for entry in named.exact]
+        if named.topical:
+            held = [fact for fact in held if fact.kind == "health" and FIRST_PERSON.search(question)]
+        else:
+            held = [fact for fact in held if fact.kind != "instruction" and not _OF_SELF.match(fact.text)]
+        facts = tuple(held[:_MOST_FACTS])
         return Remembered(Wording(question).facts("told", facts), facts) if facts else None
 
     def facts(self, user: str, question: str) -> list[Entry]:

@@ -42,8 +42,8 @@ _EATING = r"\b(?:eat|drink|diet|allerg\w+|intoleran\w+|gluten|halal|kosher)\b|�
 _TOPICS = (
     _topic(r"\b(?:allerg\w+|intoleran\w+)\b|过敏源?|不耐受", "allergy", "allerg|hives|过敏", broad=True),
     _topic(
-        r"""\b(?:diet|dietary|restrictions?|(?:can't|can not|cannot|don't|not|avoid) (?:i )?eat\w*)\b|忌口
-        |饮食(?:习惯|限制)?|不能?吃""",
+        r"""\b(?:diet|dietary|restrictions?|(?:can't|can not|cannot|don't|not|avoid) (?:i )?eat\w*
+        |foods? (?:\w+ ){1,2}avoid)\b|忌口|饮食(?:习惯|限制)?|不能?吃""",
         "diet,allergy",
         rf"(?:n't|not|never|only|avoid|不|只).{{0,12}}(?:{_EATING})|\bdiet\b",
     ),
@@ -92,7 +92,7 @@ _RELATIVE = pattern(rf"\bmy (?P<who>{RELATIVES})\b|我家?的?(?P<chinese>{RELAT
 _ABOUT_RELATIVE = pattern(rf"^(?:my|our) (?:\w+ )?(?:{RELATIVES})\b|^我家?的?(?:{RELATIVES})")
 _FRAME = key_words(
     """again now currently current still before previously used use old former last ever kind sort type thing
-    know remember recall remind told said mention got status really exactly food usually place
+    anything know remember recall remind told said mention got status really exactly food usually place
     现在目前 以前之前 原来曾经 过来着 记得还知道 告诉说 里儿些 对 多少 怎样啥 东西地方
     没不是否 到去 时候 事 种类 都"""
 )

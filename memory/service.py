@@ -104,7 +104,10 @@ class Memory:
         return self._answerer.answer(user, _query(question), session, usable)
 
     def noted(self, user: str, question: str) -> Remembered | None:
-        """The notes that hold every word of the question, for when the documents have no answer."""
+        """Facts that hold every word of a question that is not plainly about the user.
+
+        They answer only when the documents do not.
+        """
         self._begin(user)
         return self._answerer.noted(user, _query(question))
 

@@ -46,6 +46,9 @@ _REWORDINGS = [
         (r"\b(?:gave|given) (.{1,30}?) (?:away|up)\b", r"got rid of \1"),
         (r"送给[^，,]{1,6}了", "送人了"),
         (r"不怎么", "不"),
+        (r"\bmy (?:new |home )?address is(?: now)? (?=\d)", "i live at "),
+        (r"\buse (\w+/\w+) pronouns\b", r", my pronouns are \1"),
+        (r"^我(?:已经|最近)?被?调[到去]([^，,部组]{2,4}?)(?:工作)?了", r"我现在在\1工作"),
         (r"^(?:it )?turn(?:s|ed) out (?:that )?|\bhad to (?=stop|quit|give up|sell|leave)", "actually "),
         (r"\b(?:have )?(?:learn(?:ed|t)|figured out) (?:how )?to\b", "can now"),
         (r"学会", "现在会"),
@@ -125,8 +128,8 @@ _NEGATION = pattern(
 )
 _ENDING = pattern(
     r"""\b(?:have |has )?(?:stop|stopped|quit|g[ai]ven? up|left(?!.hand)|sold|cut out|got rid of|rehomed|died
-    |dropped|cancell?ed|passed away|resigned(?: from)?|moved (?:out of|away from)|lost)\b|戒掉?|卖掉?|去世
-    |死|辞职|离职|离开|送人|放弃|停止"""
+    |dropped(?! (?:down )?to\b)|cancell?ed|passed away|resigned(?: from)?|moved (?:out of|away from)
+    |lost)\b|戒掉?|卖掉?|去世|死|辞职|离职|离开|送人|放弃|停止"""
 )
 _CHANGE = pattern(
     r"""\b(?:now|nowadays|these days|any ?more|no longer|any longer|again|instead|actually|switched|changed

@@ -161,7 +161,9 @@ def switch_threshold(new: Said, old: Said) -> float | None:
     ):
         return None
     claims = before.claims + now.claims
-    if any(c.subject or c.several or c.slot == "allergy" or not c.holds for c in claims):
+    if len({c.subject for c in claims}) > 1 or any(
+        c.several or c.slot == "allergy" or not c.holds for c in claims
+    ):
         return None
     held, stated = ([c for c in r.claims if not c.slot.startswith("count ")] for r in (before, now))
     if len(held) > 1 or all(any(claim.single for claim in side) for side in (held, stated)):

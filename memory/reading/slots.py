@@ -81,6 +81,7 @@ _CHOICES = {
         "engaged": "^(?:am|is|got) engaged$|订婚",
         "married": r"^(?:am|is|got|have been) married\b|^结婚(?!纪念)|已婚",
         "divorced": r"\bdivorced\b|离婚",
+        "separated": r"^(?:am|is|got) separated$|分居",
         "widowed": r"\bwidow",
         "dating": r"""^(?:have|has) an? (?:girlfriend|boyfriend)|^am (?:dating|in a relationship)
             |^有个?[男女]朋?友""",
@@ -188,7 +189,13 @@ _choices = {
     kind: [
         (slot, value, pattern(source)) for slot, values in table.items() for value, source in values.items()
     ]
-    for kind, table in (("", _CHOICES), ("work", _CHOICES_AT_WORK), ("instruction", _CHOICES_OF_REPLY))
+    for kind, table in (
+        ("", _CHOICES),
+        ("work", _CHOICES_AT_WORK),
+        ("instruction", _CHOICES_OF_REPLY),
+        # "I prefer Celsius" is an instruction in all but form.
+        ("preference", {"temperature": _CHOICES_OF_REPLY["temperature"]}),
+    )
 }
 
 Filled = tuple[str, str, tuple[int, int]]
