@@ -1,13 +1,15 @@
 """Tying a claimed figure to the statement that gives it. Being somewhere in the evidence is not enough."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 from wellread.agent.checking.evidence import Evidence, Statement
 from wellread.agent.checking.figures import Figure, agrees, comparable
 from wellread.agent.checking.wording import Wording, mass, weight
-from wellread.core.terms import terms
+from wellread.core.terms import content_terms, terms
 
 # Tuned on the followups set. Fit is roughly the number of shared words that stand next to both figures.
 _SENTENCE_SHARE = 0.1
@@ -27,6 +29,11 @@ _A_WORD = 0.55
 _TERSE = 4
 # Of those that agree, and again of those that do not.
 _MOST_PLACES = 40
+# What a figure is said to hold for, after it: "210 euros a night in Paris".
+_CASE = re.compile(
+    r"(?: [a-z]+){0,4}? (?P<link>in|for|at|on|to|from|during|outside) (?P<case>[^,;.]{1,60}?)"
+    r"(?= (?:and|or|but)\b|[,;.]|$)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +102,7 @@ def places(claim: Wording, figure: Figure, evidence: Sequence[Evidence]) -> list
 
 
 def bind(
-    claim: Wording, found: Mapping[Figure, Sequence[Place]], markers: frozenset[int]
+    claim: Wording, found: Mapping[Figure, Sequence[Place]], markers: frozenset[int], asked: frozenset[str]
 ) -> dict[Figure, Place]:
     """The place that gives each of a claim's figures, unless the words around it belong to another."""
     # A rival that the claim also states, and in words that fit it better, is accounted for.
@@ -103,6 +110,7 @@ def bind(
     for place in (place for options in found.values() for place in options if place.agrees):
         stated[place.key] = max(stated.get(place.key, 0), place.fit)
     bound: dict[Figure, Place] = {}
+    is_the_case = partial(_is_the_case, claim.terms, asked)
     for figure, options in found.items():
         rivals = [p for p in options if not p.agrees and p.fit > stated.get(p.key, -1)]
         unused = [p for p in options if not p.agrees and p.alike and p.key not in stated]
@@ -111,12 +119,16 @@ def bind(
             for place in options
             if place.agrees
             and _is_related(figure, place)
-            and not any(_beats(claim, rival, place) for rival in rivals)
+            and not any(is_the_case(rival, place) for rival in unused)
+            and not any(_beats(claim, rival, place) and not is_the_case(place, rival) for rival in rivals)
         ]
         standing = [
             p
             for p in standing
-            if not any(_says_more(rival, p) or _has_subject(claim, rival, p) for rival in unused)
+            if not any(
+                (_says_more(rival, p) or _has_subject(claim, rival, p)) and not is_the_case(p, rival)
+                for rival in unused
+            )
         ]
         # In "4-4%" for "4-5%", one figure is used twice while its neighbour goes unused.
         taken = {place.key for other, place in bound.items() if not other.loose}
@@ -158,6 +170,22 @@ def answers_otherwise(place: Place, found: Sequence[Place], asked: frozenset[str
             ):
                 return True
     return False
+
+
+def _is_the_case(claimed: frozenset[str], asked: frozenset[str], place: Place, other: Place) -> bool:
+    """Whether, of "210 in Paris and 140 in Lisbon", the claim names this place's case and not the other's.
+
+    A claim that names neither takes its case from the question.
+    Nearness cannot tell: the words that both figures share stand next to the first.
+    """
+    if place.statement is not other.statement or place.statement.cells:
+        return False
+    ours, theirs = (_CASE.match(at.statement.wording.text, at.figure.end) for at in (place, other))
+    if not (ours and theirs) or ours["link"] != theirs["link"]:
+        return False
+    own, others = (frozenset(content_terms(match["case"])) for match in (ours, theirs))
+    words = claimed if claimed & (own ^ others) else asked
+    return bool(others - own and (own - others) & words and not (others - own) & words)
 
 
 def contradicted(found: Sequence[Place]) -> bool:

@@ -67,7 +67,7 @@ class _Check:
     def run(self) -> Checked:
         claim, wording = self.claim, self.claim.wording
         found = {figure: places(wording, figure, self.sources) for figure in wording.figures}
-        bound = bind(wording, found, claim.markers)
+        bound = bind(wording, found, claim.markers, self.question.terms)
         firm = [figure for figure in bound if not (figure.loose or figure.years)] or list(bound)
         if len(firm) == 1 and answers_otherwise(bound[firm[0]], found[firm[0]], self.question.terms):
             del bound[firm[0]]
