@@ -16,6 +16,7 @@ from wellread.search.hits import Hit
 _TALK = re.compile(
     r"^\W*(?:i|i'm|i'll|i've|hello|hi|thanks?|sorry|sure|okay|ok|done|noted|got it|please|let me|glad"
     r"|happy to|feel free|you're welcome|no (?:problem|worries)"
+    r"|hope|enjoy|take care|see you|welcome|of course"
     r"|(?:good|great|nice|have an?) \w+(?: \w+)?(?=\W*$))\b"
     r"|^(?:我|好的|你好|您好|谢谢|抱歉|请|不客气|已)",
     re.IGNORECASE,

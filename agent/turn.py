@@ -92,7 +92,7 @@ class Turn:
         job, opening = self._job, self._opening
         called_for = [fact for fact in opening.facts if fact.id not in opening.standing]
         # Advice may respect an allergy without naming it. A cited answer rests on the documents.
-        advises = reply.status != "not_found" and not (reply.citations or called_for)
+        advises = reply.unverified and not (reply.citations or called_for)
         shown = [
             fact
             for fact in (*job.facts, *opening.facts)

@@ -37,7 +37,10 @@ _DESCRIBES = re.compile(r"\bfor (?:an?|your) \Z", re.IGNORECASE)
 DECLINES = re.compile(
     r"(?:\bnot?|n['’]t|\bcannot|\bunable to) (?:\w+ ){0,3}"
     r"(?:find|found|mention|say|state|specif|information|detail|record|know|confirm)"
-    r"|(?:没有?|未能?|无法|不能)(?:找到|提到|提及|说明|查到|确认|相关|关于)|找不到",
+    r"|(?:没有?|未能?|无法|不能)(?:找到|提到|提及|说明|查到|确认|相关|关于)|找不到"
+    r"|\b(?:documents?|passages?|sources?|context) do(?:es)?(?: not|n['’]t) "
+    r"(?:cover|contain|include|address|answer|provide)|\bthere(?: is|['’]s) nothing (?:about|on|in)\b"
+    r"|\bi(?:['’]m| am)? (?:unable to|cannot|can['’]t) answer|我(?:不知道|不清楚)|无法回答",
     re.IGNORECASE,
 )
 

@@ -33,7 +33,8 @@ def read(job: Job, task: Assignment, documents: Sequence[Sequence[Hit]]) -> Work
         outcome, covered = yield from _with_model(
             job, replace(task, tools=(), history=(), summary=""), documents
         )
-    if outcome.reply is None or outcome.reply.status == "not_found":
+    # Prose that matches no passage is no summary of them.
+    if outcome.reply is None or not (outcome.evidence or outcome.reply.status == "needs_input"):
         yield Step("read", ", ".join(hits[0].source for hits in documents if hits))
         reply = replace(_key_sentences(task.question, documents), notice=outcome.reason)
         return with_line(reply, phrase("down", task.question) if outcome.down else "")

@@ -38,12 +38,15 @@ def survey(job: Job, task: Assignment) -> Working[Reply]:
         if job.model and not notice:
             instructions = prompt_text(job.settings, "survey")
             outcome = yield from work(job, Assignment(task.question, (), hits, instructions, repair=False))
-            if outcome.reply:
+            # A reply that neither cites nor declines is no verdict, and the words decide.
+            if outcome.reply and (
+                outcome.evidence or outcome.reply.status == "not_found" or _denies(outcome.notes)
+            ):
                 quotes = [
                     (hit, c.quote) for c in outcome.reply.citations for hit in hits if c.quote in hit.text
                 ]
                 cell = Quote(*quotes[0]).cited(citations) if quotes and not _denies(outcome.notes) else ""
-            elif outcome.down or job.out_of_budget():
+            elif not outcome.reply and (outcome.down or job.out_of_budget()):
                 notice = f"{outcome.reason}, so the rest were checked by their words alone"
         if cell is None:
             cell = quote.cited(citations) if (quote := mention_of(sought, hits)) else ""

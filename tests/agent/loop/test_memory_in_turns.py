@@ -1,6 +1,6 @@
 import pytest
 
-from tests.agent.loop.test_answers import LEAVE, QUOTE, RIGHT, streamed
+from tests.agent.loop.test_answers import LEAVE, RIGHT, streamed
 from wellread.memory.records import NewMessage
 from wellread.testing import Call
 
@@ -65,10 +65,8 @@ def test_a_misremembered_fact_is_marked_and_followed_by_the_users_words(scripted
     assert reply.answer == f"You are allergic to peanuts. (unverified)\n\nYou told me: “{ALLERGY}”"
 
 
-def test_an_answer_that_matches_nothing_is_followed_by_the_quote(scripted):
-    assistant, _ = scripted("The mountains look lovely.", "France won it.", "Good morning! No problem.")
-    reply = streamed(assistant, LEAVE)
-    assert reply.answer.startswith(f"The mountains look lovely. (unverified)\n\n{QUOTE} [1]")
-    assert reply.citations[0].quote == QUOTE
-    assert assistant.ask("Who won the world cup?").answer == "France won it. (unverified)"
-    assert assistant.ask("Morning").answer == "Good morning! No problem."
+@pytest.mark.parametrize("question", ["What food should I avoid?", "Is there anything I can't eat?"])
+def test_advice_that_the_documents_lack_comes_from_a_health_fact(handbook, kim, question):
+    handbook.ask(ALLERGY, user=kim)
+    assert listed(handbook.ask(question, user=kim)) == [ALLERGY]
+    assert handbook.ask("What is an allergy?", user=kim).status == "not_found"
