@@ -20,6 +20,7 @@ class Admission:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._room = BoundedSemaphore(settings.max_turns)
+        self.running: set[object] = set()
 
     def run(self, caller: Caller, start: Callable[[], Iterator[Event]]) -> Iterator[Event]:
         """The turn's events, if the server has room and the key has tokens left. The key pays for it."""
@@ -28,6 +29,7 @@ class Admission:
             raise BusyError(f"the server is at its limit of {self._settings.max_turns} turns (max_turns)")
         events: Iterator[Event] = iter(())
         owed = 0
+        self.running.add(own := object())
         try:
             for event in (events := start()):
                 if isinstance(event, Step) and event.name in _MODEL_STEPS:
@@ -36,6 +38,7 @@ class Admission:
                     owed = event.reply.usage.input_tokens + event.reply.usage.output_tokens
                 yield event
         finally:
+            self.running.discard(own)
             self._room.release()
             close(events)
             if caller.key and owed:

@@ -1,6 +1,7 @@
 """The Python API. It wires the parts together, and every other interface is thin over it."""
 
 import atexit
+import logging
 import os
 import threading
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping, Sequence
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar
 
 from wellread.core.catalog import Catalog
+from wellread.core.errors import StorageError
 from wellread.core.models.local import LocalModels
 from wellread.core.settings import Settings
 from wellread.search.hits import EVERYTHING, Filter, Hit
@@ -93,7 +95,11 @@ class Assistant:
         yield last
         pause = interval
         while not stop.wait(pause):
-            report = self.ingest(*paths, **options | {"retry": False, "prune": False})
+            try:
+                report = self.ingest(*paths, **options | {"retry": False, "prune": False})
+            except StorageError as error:  # A database that is restarting must not end the watch.
+                logging.getLogger("wellread").warning("%s", error)
+                continue
             changed = report.added or report.updated or report.removed
             if changed or (report.failed, report.skipped) != (last.failed, last.skipped):
                 yield report

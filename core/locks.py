@@ -11,6 +11,8 @@ from sqlalchemy import Connection, text
 LIBRARY = "library"
 # Shared by those who store a trace, and held alone by whoever takes deleted text out of traces.
 QUOTING = "quoting"
+# Held in a home by a server, which tells an ingest there to leave it the processor.
+SERVING = "serving"
 POLL_SECONDS = 0.02
 
 

@@ -46,7 +46,8 @@ class Postgres:
     """`name` is the database's address without its password. Safe to share between threads."""
 
     def __init__(self, settings: Settings) -> None:
-        self._parameters = parameters = _DEFAULTS | _parse(settings.database_url)
+        parameters: dict[str, Any] = _DEFAULTS | _parse(settings.database_url)
+        self._parameters = parameters
         place = ":".join(str(parameters[part]) for part in ("host", "port") if part in parameters)
         self.name = f"postgresql://{place}/{parameters.get('dbname', '')}"
         self.engine = create_engine(

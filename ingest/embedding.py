@@ -10,6 +10,7 @@ from wellread.core.catalog import Catalog, batches
 from wellread.core.generations import Generation
 from wellread.core.locks import LIBRARY
 from wellread.core.models.embedder import Embedder
+from wellread.core.models.pool import background
 from wellread.core.passages import Passage, in_context
 from wellread.core.progress import OnProgress, Progress
 from wellread.core.schema.library import contents, cuts, documents, passages, vectors
@@ -109,7 +110,8 @@ def _embed(catalog: Catalog, generation: Generation, embedder: Embedder, wanted:
         texts = {row.hash: in_context(row.context, row.text) for row in rows}
     if not texts:
         return 0
-    made = dict(zip(texts, embedder.embed_passages(list(texts.values())), strict=True))
+    with background():
+        made = dict(zip(texts, embedder.embed_passages(list(texts.values())), strict=True))
     with catalog.write(LIBRARY) as connection:
         still_wanted = set(connection.scalars(wanted.with_only_columns(passages.c.hash))) & set(made)
         new = [

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from wellread.core.catalog import Catalog
 from wellread.core.errors import UnreadableError, UnsupportedError
+from wellread.core.models.pool import step_back
 from wellread.core.settings import Settings
 from wellread.ingest import readers, store
 from wellread.ingest.content import Content
@@ -45,7 +46,8 @@ class Intake:
 
     def take(self, shares: Iterable[Sequence[Item]]) -> Iterator[list[Taken]]:
         """Batches in the order they finish. A share is begun only once the one before has been dealt with."""
-        parsers, pool = Parsers(self.settings), ThreadPoolExecutor(self.settings.threads, "wellread-read")
+        parsers = Parsers(self.settings)
+        pool = ThreadPoolExecutor(self.settings.threads, "wellread-read", step_back)
         try:
             for items in shares:
                 yield from self._batches(deque(items), parsers, pool)

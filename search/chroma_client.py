@@ -24,6 +24,8 @@ class ChromaClient:
             parts = urlsplit(url)
             if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
                 raise ValueError
+            if "@" in parts.path + parts.query + parts.fragment:  # The rest of a token with a / in it.
+                raise ValueError
             token = unquote(parts.password or "").encode("ascii")
         except ValueError:
             raise InvalidInputError(

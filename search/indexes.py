@@ -47,12 +47,11 @@ class Indexes:
         self.keywords = KeywordIndex(catalog, generation, folder)
         self.exact = ExactVectors(catalog, generation)
         self.chroma: ChromaIndex | ChromaServer = ChromaIndex(catalog, generation, folder)
-        self._attach_from = OPEN_CHROMA_FROM
         if server:
             from wellread.search import chroma_server
 
             self.chroma = chroma_server.ChromaServer(catalog, generation, server)
-            self._attach_from = EXACT_BELOW
+        self._is_remote = server is not None
         self._catalog = catalog
         self._keep_following = keep_following
         self._is_followed = False
@@ -74,7 +73,8 @@ class Indexes:
                 self.chroma.keep_up(self._closing)
 
     def nearest(self, query: Floats, limit: int, scope: Scope) -> Neighbours:
-        if scope.vectors >= self._attach_from and not self._is_followed:
+        worth_attaching = scope.vectors >= (EXACT_BELOW if self._is_remote else OPEN_CHROMA_FROM)
+        if worth_attaching and not self._is_followed:
             self._is_followed = True
             with suppress(StorageError):
                 self.chroma.attach()

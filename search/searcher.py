@@ -10,6 +10,7 @@ from wellread.core.catalog import Catalog
 from wellread.core.errors import InvalidInputError, TooLargeError
 from wellread.core.models.embedder import Embedder
 from wellread.core.models.local import ENGLISH_EMBEDDER, LocalModels
+from wellread.core.models.pool import answering
 from wellread.core.schema.library import passages
 from wellread.search.directory import Scope, passes
 from wellread.search.entries import Entry
@@ -45,6 +46,7 @@ class Searcher:
         self._library = library
         self._warned = False
 
+    @answering()
     def search(
         self, query: str, k: int = 5, where: Filter = EVERYTHING, *, hints: Sequence[Hint] = ()
     ) -> list[Hit]:

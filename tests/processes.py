@@ -39,9 +39,9 @@ def until(condition, seconds=300):
 
 
 @contextmanager
-def serving(home):
+def serving(home, **environment):
     """A client of `wellread serve`, and its process."""
-    with start(home, "serve", "--port", 0, environment={"WELLREAD_API_KEY": KEY}) as process:
+    with start(home, "serve", "--port", 0, environment={"WELLREAD_API_KEY": KEY} | environment) as process:
         try:
             url = re.search(r"http://127\.0\.0\.1:\d+", process.stderr.readline())[0]
             with httpx2.Client(

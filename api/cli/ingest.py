@@ -10,6 +10,7 @@ from wellread.api.cli.output import plural, say, show_json
 from wellread.api.cli.progress import progress_meter
 
 if TYPE_CHECKING:
+    from wellread.core.catalog import Catalog
     from wellread.ingest.report import IngestReport
 
 app = typer.Typer()
@@ -43,12 +44,23 @@ def ingest(
     options: dict[str, Any] = {"collection": collection, "include": include or (), "exclude": exclude or ()}
     options |= {"passwords": password or (), "dry_run": dry_run, "prune": prune}
     with open_assistant(home) as assistant, progress_meter() as on_progress:
+        _yield_to_servers(assistant.catalog)
         if watch and not dry_run:
             for report in assistant.watch(*paths, on_progress=on_progress, **options):
                 show_json(report, indent=None) if as_json else _show(report, dry_run)
         report = assistant.ingest(*paths, on_progress=on_progress, **options)
     show_json(report) if as_json else _show(report, dry_run)
     raise typer.Exit(1 if report.failed else 0)
+
+
+def _yield_to_servers(catalog: "Catalog") -> None:
+    """A cluster's replica may be on this machine with another home, so a worker always yields."""
+    from wellread.core.locks import SERVING
+    from wellread.core.models.pool import yield_to_other_processes
+
+    with catalog.holding(SERVING, 0) as alone:
+        if catalog.is_shared or not alone:
+            yield_to_other_processes()
 
 
 def _show(report: "IngestReport", dry_run: bool) -> None:

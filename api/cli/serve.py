@@ -1,7 +1,10 @@
 """`wellread serve`."""
 
+import logging
 import shlex
+import signal
 import socket
+import sys
 from typing import Annotated
 
 import typer
@@ -24,7 +27,9 @@ def serve(
 
     from wellread.api.http.app import create_app
     from wellread.api.keys import LINK_MINUTES
+    from wellread.api.logs import log_for_a_server
     from wellread.api.owner_key import KEY_FILE
+    from wellread.core.locks import SERVING
 
     try:
         listener = socket.create_server(
@@ -37,10 +42,18 @@ def serve(
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     url = f"http://{shown}:{listener.getsockname()[1]}"
-    with listener, open_assistant(home) as assistant:
+    # Uvicorn finishes the requests in flight, then raises the signal again, which would skip all closing.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with listener, open_assistant(home) as assistant, assistant.catalog.holding(SERVING, 0):
+        log_for_a_server(as_json=assistant.settings.log_format == "json")
         api = create_app(assistant)
-        server = uvicorn.Server(uvicorn.Config(api, log_level="warning", access_log=False))
+        server = uvicorn.Server(uvicorn.Config(api, log_config=None, access_log=False))
         settings = assistant.settings
+        if settings.log_format == "json":
+            # A log is kept and shipped, so it gets no link that signs in.
+            logging.getLogger("wellread").info("Serving on %s", url)
+            server.run([listener])
+            return
         # The key itself stays out of the terminal and of logs.
         key = (
             "$WELLREAD_API_KEY"

@@ -1,6 +1,5 @@
 """Which local model does which job, loaded once for each process."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from wellread.core.errors import ModelUnavailableError
 from wellread.core.models.cache import prepare
 from wellread.core.models.embedder import Embedder
 from wellread.core.models.manifest import Task
+from wellread.core.models.pool import ModelPool
 from wellread.core.models.reranker import Reranker
 from wellread.core.models.runtime import Runtime
 from wellread.core.models.spans import SpanFinder
@@ -67,8 +67,4 @@ class LocalModels:
 
 _runtime = cache(Runtime)
 _embedder = cache(Embedder)
-
-
-@cache
-def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads, thread_name_prefix="wellread-model")
+_pool = cache(ModelPool)
