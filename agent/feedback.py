@@ -55,7 +55,7 @@ class Feedback:
         turn = {"question": found.question, "earlier": found.earlier, "cited": cited, "status": found.status}
         turn["tools"] = (found.reply or {}).get("tools", [])
         with self._catalog.write() as connection:
-            if connection.scalar(select(traces.c.id).where(traces.c.id == trace)):
+            if connection.scalar(select(traces.c.id).where(traces.c.id == trace).with_for_update()):
                 row = {"trace_id": trace, "created_at": time.time(), "data": asdict(rated) | turn}
                 self._catalog.upsert(connection, feedback, [row])
         return rated

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from wellread.core.catalog import batches
 from wellread.core.locks import QUOTING, hold
-from wellread.core.schema.agent import DOCUMENTS_READ, run_steps, trace_contents
+from wellread.core.schema.agent import DOCUMENTS_READ, run_steps, runs, trace_contents
 from wellread.core.schema.library import documents
 from wellread.core.schema.memory import traces
 
@@ -25,7 +25,9 @@ def withhold_traces(connection: Connection, content_ids: Sequence[int]) -> None:
 def _void_runs(connection: Connection) -> None:
     """A run outlasts a change to a document that it read, and not its removal."""
     for row in connection.execute(select(run_steps).where(run_steps.c.key == DOCUMENTS_READ)).all():
-        if not all_exist(connection, row.value):
+        # Holding the run keeps it from being saved or erased halfway through this.
+        held = select(runs.c.id).where(runs.c.id == row.run_id).with_for_update()
+        if not all_exist(connection, row.value) and connection.scalar(held):
             connection.execute(delete(run_steps).where(run_steps.c.run_id == row.run_id))
             # No document has this id, so the run can never start over and do its steps again.
             connection.execute(insert(run_steps).values(run_id=row.run_id, key=DOCUMENTS_READ, value=[""]))

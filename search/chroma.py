@@ -19,9 +19,11 @@ from wellread.core.generations import Generation
 from wellread.core.models.runtime import Floats
 from wellread.core.progress import OnProgress, unwatched
 from wellread.search.exact import Neighbours
-from wellread.search.vector_log import CONFIGURATION, INCLUDE, among, apply_log, neighbours
+from wellread.search.vector_log import CONFIGURATION, INCLUDE, VECTORS_A_CALL, among, apply_log, neighbours
 
 FOLDER = "chroma"
+# Chroma stalls every thread of the process while it adds, so a server takes smaller steps.
+_VECTORS_BESIDE_QUESTIONS = 50
 Verdict = Literal["sound", "rebuilt", "held"]
 
 
@@ -85,9 +87,16 @@ class ChromaIndex:
             return not self.is_open or bool(stop and stop.is_set())
 
         with self._following:
-            start = self.position
+            start, step = self.position, _VECTORS_BESIDE_QUESTIONS if stop else VECTORS_A_CALL
             reached = apply_log(
-                self._catalog, self._generation, start, self._call, on_progress, stopped, is_empty=not start
+                self._catalog,
+                self._generation,
+                start,
+                self._call,
+                on_progress,
+                stopped,
+                is_empty=not start,
+                step=step,
             )
             if self.is_open:
                 self.position = reached

@@ -15,8 +15,7 @@ from wellread.search.exact import Neighbours, stored_vectors
 
 CONFIGURATION: Any = {"hnsw": {"space": "ip"}}
 INCLUDE = ["distances", "metadatas"]
-# Embedded Chroma stalls every thread of the process while it adds.
-_VECTORS_A_CALL = 200
+VECTORS_A_CALL = 200
 
 
 def apply_log(
@@ -28,6 +27,7 @@ def apply_log(
     stopped: Callable[[], bool],
     *,
     is_empty: bool = False,
+    step: int = VECTORS_A_CALL,
 ) -> int:
     """Gives the position reached. `call` takes the name of a collection's method, and its arguments."""
     with catalog.read() as connection:
@@ -40,7 +40,7 @@ def apply_log(
         for batch in batches([own for own in changed if own not in sizes and not is_empty], 500):
             call("delete", where=among(batch))
         done, total = 0, sum(sizes.values())
-        for rows in stored_vectors(connection, generation, sorted(sizes), _VECTORS_A_CALL):
+        for rows in stored_vectors(connection, generation, sorted(sizes), step):
             if stopped():
                 return position
             ids, contents, blobs = zip(*rows, strict=True)

@@ -1,6 +1,7 @@
 """Real replicas and workers under load, and with each part killed in turn."""
 
 import json
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -109,13 +110,22 @@ def test_workers_share_a_folder_and_take_over_from_one_that_is_killed(cluster, c
         "SELECT 1 FROM pg_locks WHERE relation = to_regclass('claims') AND mode = 'RowShareLock' "
         "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
     )
+    others = (
+        "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'wellread'"
+    )
     with start(tmp_path / "a", "ingest", folder) as doomed:
         until(lambda: query(cluster, claiming))
-        doomed.kill()
-    until(lambda: not query(cluster, claiming))
-    ((before,),) = query(cluster, "SELECT count(*) FROM documents")
-    ((vectors,),) = query(cluster, "SELECT count(*) FROM vectors")
-    workers = [start(tmp_path / name, "ingest", folder, "--json") for name in "bc"]
+        # Stopped, it keeps its claims until the others are at work.
+        doomed.send_signal(signal.SIGSTOP)
+        try:
+            until(lambda: not query(cluster, f"{others} AND wait_event_type IS DISTINCT FROM 'Client'"))
+            ((before, vectors, now),) = query(
+                cluster, "SELECT count(*), (SELECT count(*) FROM vectors), now() FROM documents"
+            )
+            workers = [start(tmp_path / name, "ingest", folder, "--json") for name in "bc"]
+            until(lambda: query(cluster, f"{others} AND backend_start > '{now}' AND xact_start IS NOT NULL"))
+        finally:
+            doomed.kill()
     reports = [finish(worker) for worker in workers]
     assert [report["added"] + report["unchanged"] for report in reports] == [120, 120]
     assert sum(report["added"] for report in reports) == 120 - before
