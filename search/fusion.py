@@ -4,7 +4,7 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -39,6 +39,7 @@ class Candidate:
 
     content_id: int
     signals: dict[str, float]
+    named: str = ""
 
     @property
     def score(self) -> float:
@@ -62,7 +63,8 @@ class Fusion:
         found = self._within(self.scope, query, hints)
         if chosen and (named.rest != query or named.weights[ranked[0]] > _CHOSEN_SHARE):
             found = {own: one for own, one in found.items() if one.content_id not in chosen}
-            found |= self._within(self.scope.narrowed(chosen), named.rest or query, hints)
+            inside = self._within(self.scope.narrowed(chosen), named.rest or query, hints)
+            found |= {own: replace(one, named=named.words) for own, one in inside.items()}
         for one in found.values():
             if weight := named.weights.get(one.content_id):
                 is_long = self.scope.entries[one.content_id][0].passages >= LONG_DOCUMENT or not named.rest
@@ -82,9 +84,7 @@ class Fusion:
             if not named.weights and hint.continued:
                 # The follow-up's own year takes the place of the earlier one.
                 earlier = without_years(hint.text, years_in(hint.text)) if years_in(query) else hint.text
-                named = Named(
-                    self.scope.lexicon.names.find(f"{earlier} {query}", share_within).weights, query
-                )
+                named = replace(self.scope.lexicon.names.find(f"{earlier} {query}", share_within), rest=query)
         return named
 
     def _within(self, scope: Scope, query: str, hints: Sequence[Hint]) -> dict[int, Candidate]:

@@ -43,6 +43,7 @@ class Hit:
     """A passage that was found. `copies` are the other sources with the same content.
 
     `rows` are the first and last row of a sheet. `signals` holds each signal's part of `score`.
+    `named` holds the query's words that named this document, which its passages seldom repeat.
     From `body_start` on, `text` is the passage proper; before it stand its headings and table header.
     """
 
@@ -63,3 +64,4 @@ class Hit:
     ordinal: int = 0
     signals: Mapping[str, float] = field(default_factory=dict, compare=False)
     context: str = field(default="", repr=False)
+    named: str = field(default="", repr=False, compare=False)

@@ -39,10 +39,11 @@ ShareWithin = Callable[[str, Collection[int]], float]
 
 @dataclass(frozen=True, slots=True)
 class Named:
-    """`weights` says how surely each content is meant, up to 1. `rest` is the query less the names."""
+    """How surely each content is meant, up to 1; the query without the naming words; and those words."""
 
     weights: Mapping[int, float]
     rest: str
+    words: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +116,13 @@ class Names:
             return Named({}, query)
         best = max(named.values())
         weights = {own: sureness[own] * (score / best) ** 2 for own, score in named.items()}
-        return Named(weights, self._rest(query, names, max(weights, key=weights.__getitem__)))
+        top = max(weights, key=weights.__getitem__)
+        names = [mention for mention in names if top in mention.contents]
+        used = [
+            *(query[mention.start : mention.end] for mention in names),
+            *self._years(top).intersection(years),
+        ]
+        return Named(weights, self._rest(query, names, top), " ".join(dict.fromkeys(used)) if names else "")
 
     def _sureness(self, mention: _Mention, words: str, share_within: ShareWithin) -> float:
         if mention.written_as_name:
@@ -130,8 +137,7 @@ class Names:
         """Inside a document, its own name and year tell no passage from another."""
         rest = query
         for mention in reversed(names):
-            if content in mention.contents:
-                rest = rest[: mention.start] + rest[mention.end :]
+            rest = rest[: mention.start] + rest[mention.end :]
         if rest != query:
             rest = without_years(rest, self._years(content))
         return rest if content_terms(rest) else ""

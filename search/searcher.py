@@ -149,4 +149,5 @@ def _hit(row: Row[*tuple[Any, ...]], copies: Sequence[Entry], candidate: Candida
         ordinal,
         candidate.signals,
         context,
+        candidate.named,
     )

@@ -42,6 +42,8 @@ def disagree(one: Unit, other: Unit) -> bool:
     figures = [{term for term in _said(unit) if term[0].isdigit()} for unit in (one, other)]
     return (
         one.hit.source != other.hit.source
+        and one.hit.kind == other.hit.kind
+        and not one.hit.named
         and all(figures)
         and figures[0] != figures[1]
         and likeness(one, other) >= _SAME_RULE

@@ -4,15 +4,16 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from wellread.agent.quoting import synonyms
+from wellread.agent.quoting import figures, synonyms
 from wellread.agent.quoting.conversation import Asked
-from wellread.agent.quoting.units import Unit, shortened, units_of
+from wellread.agent.quoting.units import Unit, label, shortened, units_of
 from wellread.core.language import is_chinese, is_english
 from wellread.core.models.local import ENGLISH_EMBEDDER, LocalModels
 from wellread.core.passages import in_context
 from wellread.core.terms import terms
 from wellread.search.hits import Hit
 
+_PASSAGES_JUDGED = 4
 _PASSAGES_READ = 3
 _PASSAGES_SPANNED = 2
 _MOST_UNITS = 30
@@ -30,7 +31,8 @@ _MEANING, _USUAL_COSINE = 10.0, 0.45
 _IN_CONVERSATION = 4.0
 _SYNONYMS = 8.0
 _OTHER_THING = -7.0
-_NAME_MISSING = -5.0
+_LABELLED = -7.0
+_NAME_MISSING, _NAME_MISSING_IN_A_REPORT = -8.0, -30.0
 _SHORT_QUESTION = 2.5
 _OTHER_LANGUAGE = -3.0
 _SPAN_LEAST, _SPAN_MOST = -8.0, 12.0
@@ -38,12 +40,14 @@ _FOLLOW_UP = 11.0
 _QUOTED_BEFORE = -6.0
 _SURE_OF_A_FACT = 9.0
 _SURE_MULTILINGUAL = 4.5
+_SURE_OF_A_ROW = 2.0
 _SURE_OTHERWISE = 0.0
+_LEAST_FIT = -7.5
 _CLEAR_LEAD = 6.0
 
 _WH = re.compile(r"(?i)\b(?:what|who|whom|whose|when|where|which|why|how)\b")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
-_PERSONAL = re.compile(r"(?i)\b(?:i|my|me|we|our|you|your)\b")
+_OPEN_ENDED = re.compile(r"(?i)\b(?:i|my|me|we|our|you|your|differences?|compare[ds]?)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,11 +76,23 @@ class Judge:
     rarities: Mapping[str, float]
 
     def weigh(self, hits: Sequence[Hit]) -> Verdict:
-        fits = self._fits([(hit, in_context(hit.context, hit.text)) for hit in hits])
+        """`hits` are best first. Where the question names a document, no other may answer for it."""
+        if any(hit.named and hit.page for hit in hits):
+            hits = [hit for hit in hits if hit.named or hit.page is None]
+        rows = (unit for hit in hits if hit.kind == "table" for unit in units_of(hit))
+        if row := next((unit for unit in rows if figures.is_labelled(self.asked.question, unit)), None):
+            ranked = self.rank([(row, 0.0)])
+            if ranked[0].fit > _SURE_OF_A_ROW and not self._lacks_name(row.hit):
+                return Verdict(ranked, ranked[0].fit - _SURE_OF_A_ROW)
+        return self._read(hits[:_PASSAGES_JUDGED])
+
+    def _read(self, hits: Sequence[Hit]) -> Verdict:
+        fits = self._fits([(hit, label(hit, hit.text) + in_context(hit.context, hit.text)) for hit in hits])
         by_promise = sorted(zip(hits, fits, strict=True), key=lambda pair: -pair[1] - _SEARCH * pair[0].score)
         floor = min(by_promise[0][1], max(fits) - _PASSAGE_BEHIND)
         read = [(hit, fit) for hit, fit in by_promise[:_PASSAGES_READ] if fit >= floor]
         priors = [(unit, self._prior(hit, fit)) for hit, fit in read for unit in units_of(hit)]
+        priors = [prior for prior in priors if not figures.lacks_the_figure(self.asked.question, prior[0])]
         if not (ranked := self.rank(priors)):
             return Verdict([], -1.0)
         best = ranked[0].unit
@@ -84,7 +100,9 @@ class Judge:
         if not self._in_english(best.hit):
             return Verdict(ranked, evidence - _SURE_MULTILINGUAL)
         if not self._is_for_spans(best.hit):
-            return Verdict(ranked, evidence - _SURE_OTHERWISE)
+            # Sharing the question's only word is not answering it.
+            plausible = evidence if self.asked.hints else min(evidence, ranked[0].fit - _LEAST_FIT)
+            return Verdict(ranked, plausible - _SURE_OTHERWISE)
         margin = evidence - _SURE_OF_A_FACT
         leads = len(ranked) == 1 or ranked[0].score - ranked[1].score > _CLEAR_LEAD
         if margin + _SPAN_MOST < 0 or (margin + _SPAN_LEAST > 0 and leads and not best.is_long):
@@ -148,6 +166,8 @@ class Judge:
         hit, asked = best.hit, self.asked
         meaning = _MEANING * (hit.signals.get("vectors", _USUAL_COSINE) - _USUAL_COSINE)
         evidence = _IN_CONVERSATION if asked.hints else 0.0
+        # A name that was put in front of the text is matched for free.
+        evidence += _LABELLED if hit.named and hit.page else 0
         if not self.shares_language(hit):
             return evidence + meaning + _COVERAGE * _COVERAGE_ACROSS_LANGUAGES
         whole = f"{hit.source} {hit.title} {hit.heading} {hit.text}"
@@ -156,11 +176,17 @@ class Judge:
         evidence += _SHORT_QUESTION if asked.is_short else 0
         if self._in_english(hit) and (asked.is_short or not self._is_for_spans(hit)):
             evidence += self._other_words(best)
-        if self._in_english(hit) and not self._is_for_spans(hit):
-            names = set(terms(" ".join(_NAME.findall(asked.question)))) & self.rarities.keys()
-            missing = names and names.isdisjoint(terms(whole)) and "document" not in hit.signals
-            evidence += meaning + (_NAME_MISSING if missing else 0)
+        if self._in_english(hit) and (hit.page or not self._is_for_spans(hit)):
+            # Reports of different firms read alike, so there a missing name rules the passage out.
+            missing = _NAME_MISSING_IN_A_REPORT if hit.page and self._is_for_spans(hit) else _NAME_MISSING
+            evidence += meaning + (missing if self._lacks_name(hit) else 0)
         return evidence
+
+    def _lacks_name(self, hit: Hit) -> bool:
+        """Whether the question has proper names, and nothing about the passage has any of them."""
+        names = set(terms(" ".join(_NAME.findall(self.asked.question)))) & self.rarities.keys()
+        held = terms(f"{hit.named} {hit.source} {hit.title} {hit.heading} {hit.text}")
+        return bool(names) and names.isdisjoint(held)
 
     def _other_words(self, best: Unit) -> float:
         """A synonym counts as the word. A qualifier with nothing like it nearby makes it another thing."""
@@ -178,20 +204,19 @@ class Judge:
     def _is_for_spans(self, hit: Hit) -> bool:
         """The span model knows self-contained questions about things, not advice, yes or no, or keywords."""
         question = self.asked.question
-        is_plain = not self.asked.subject and _WH.search(question) and not _PERSONAL.search(question)
+        is_plain = not self.asked.subject and _WH.search(question) and not _OPEN_ENDED.search(question)
         return hit.kind == "prose" and bool(is_plain)
 
     def _with_spans(self, ranked: Sequence[Judged], hits: Sequence[Hit], margin: float) -> Verdict:
         spans = self.models.span_finder().find(
-            self.asked.question[:_LONGEST_QUESTION], [hit.text for hit in hits]
+            self.asked.question[:_LONGEST_QUESTION], [label(hit, hit.text) + hit.text for hit in hits]
         )
+        starts = [span.start - len(label(hit, hit.text)) for hit, span in zip(hits, spans, strict=True)]
         gains = [min(max(span.margin, _SPAN_LEAST), _SPAN_MOST) for span in spans]
         rescored = []
         for one in ranked:
-            for hit, span, gain in zip(hits, spans, gains, strict=True):
-                if one.unit.hit is hit and one.unit.start <= span.start < one.unit.end:
-                    one = replace(
-                        one, unit=shortened(one.unit, span.start), score=one.score + gain - _SPAN_LEAST
-                    )
+            for hit, start, gain in zip(hits, starts, gains, strict=True):
+                if one.unit.hit is hit and one.unit.start <= start < one.unit.end:
+                    one = replace(one, unit=shortened(one.unit, start), score=one.score + gain - _SPAN_LEAST)
             rescored.append(one)
         return Verdict(sorted(rescored, key=lambda one: -one.score), margin + max(gains))

@@ -19,7 +19,6 @@ from wellread.search.query import Hint
 from wellread.search.searcher import Searcher
 
 HITS = 6
-_HITS_JUDGED = 4
 _NEAREST = 3
 _LONGEST_ANSWER = 400
 # In the reranker's logits: how far behind the best a unit may be and still be worth quoting.
@@ -64,7 +63,7 @@ class Quoter:
         judge = Judge(self._models, asked, self._searcher.rarities(asked.terms))
         if self.needs_translation(question, hits):
             return Reply(phrase("english only", question), "not_found")
-        verdict = judge.weigh(hits[:_HITS_JUDGED])
+        verdict = judge.weigh(hits[:HITS])
         declined = Reply(phrase("not found", question), "not_found", nearest=tuple(hits[:_NEAREST]))
         if verdict.margin <= 0 or _misses_follow_up(judge, verdict.ranked[0].unit.hit):
             return declined

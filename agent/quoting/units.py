@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from wellread.core.passages import CELL_SEPARATOR
 from wellread.core.sentences import sentence_spans
+from wellread.core.terms import terms
 from wellread.search.hits import Hit
 
 _LINE = re.compile(r"\S.*")
@@ -16,6 +17,7 @@ _LEANS_BACK = re.compile(
 _MARKED = re.compile(r"[-*+•·▪●]\s|\(?\w{1,2}[.)、）]|（")
 _ANNOUNCES = (":", "：")
 _ASKS = ("?", "？")
+_LONGEST_CAPTION = 100
 _LONGEST_LEAD = 160
 _LONGEST_QUOTE = 380
 
@@ -46,6 +48,8 @@ class Unit:
                 [parts[0], *(part if _MARKED.match(part) else f"- {part}" for part in parts[1:])]
             )
         *above, header = self.lead.split("\n")
+        # The sentence before a table is often about something else.
+        above = [line for line in above if len(line) < _LONGEST_CAPTION or line.endswith(_ANNOUNCES)]
         names, cells = header.split(CELL_SEPARATOR), self.quote.split(CELL_SEPARATOR)
         if not 1 < len(cells) <= len(names):
             return "\n".join(filter(None, [*above[-1:], header, self.quote]))
@@ -58,7 +62,8 @@ class Unit:
     def reading(self) -> str:
         """As judged: with the heading that says what it is about."""
         heading = self.hit.heading.rpartition(" > ")[2] or self.hit.title
-        return f"{heading[:80]}: {self.wording}" if heading and heading not in self.lead else self.wording
+        text = f"{heading[:80]}: {self.wording}" if heading and heading not in self.lead else self.wording
+        return label(self.hit, text) + text
 
     @property
     def is_long(self) -> bool:
@@ -66,6 +71,11 @@ class Unit:
 
     def overlaps(self, other: "Unit") -> bool:
         return self.hit is other.hit and self.start < other.end and other.start < self.end
+
+
+def label(hit: Hit, text: str) -> str:
+    """What to put before a text to say whose it is: a report writes "we" where a question has a name."""
+    return f"{hit.named}: " if hit.named and not set(terms(hit.named)) <= set(terms(text)) else ""
 
 
 def units_of(hit: Hit) -> list[Unit]:

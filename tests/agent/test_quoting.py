@@ -1,10 +1,12 @@
 import json
+import random
 import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.folders import write
+from tests.folders import sentence, write
+from tests.ingest.readers.samples import Pdf
 from wellread import Assistant
 from wellread.testing import ScriptedModel
 
@@ -79,12 +81,19 @@ def test_a_sentence_brings_what_it_leans_on(handbook, english):
         ("Who painted the Mona Lisa?", "could not find"),
         ("When does the Paris office open?", "could not find"),
         ("How many days of bereavement leave do I get?", "could not find"),
+        ("What is my salary?", "could not find"),
         ("公司有健身房吗？", "没有找到"),
     ],
 )
 def test_declining_cites_nothing_and_offers_the_nearest(handbook, question, answer):
     reply = handbook.ask(question)
     assert (reply.status, reply.citations) == ("not_found", ()) and answer in reply.answer and reply.nearest
+
+
+@pytest.mark.parametrize(("said", "answer"), [("Hello!", "Ask me"), ("谢谢", "问我")])
+def test_a_greeting_is_no_search(handbook, said, answer):
+    reply = handbook.ask(said)
+    assert (reply.status, reply.citations) == ("answered", ()) and answer in reply.answer
 
 
 def test_an_english_library_names_the_setting_when_asked_in_chinese(english):
@@ -197,3 +206,41 @@ def test_with_a_chat_model_an_english_library_is_searched_in_translation(english
         reply = assistant.ask("育儿假有多长？")
     assert (reply.status, reply.usage.calls) == ("answered", 2)
     assert "18 weeks" in reply.citations[0].quote
+
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory):
+    """Two firms' reports, which speak of "we" and share their wording."""
+    folder, rng = tmp_path_factory.mktemp("reports") / "kb", random.Random(5)
+    for firm, staff, sales in (("Tarnwick", 410, "9,120"), ("Oakhollow", 77, "2,305")):
+        pdf = Pdf()
+        for number in range(12):
+            pdf.write_text(f"Note {number}", 12, "B").write_text(sentence(rng, 40))
+        pdf.add_page()
+        pdf.write_text("People", 12, "B").write_text(f"At the end of 2024 we had {staff} employees.")
+        pdf.write_text("Net sales", 12, "B").write_text(
+            "Refer to the overview for a discussion of net sales."
+        )
+        for year, figure in ((2023, "1,111"), (2024, sales)):
+            pdf.add_page()
+            pdf.write_text("Results by region", 12, "B")
+            pdf.write_text(
+                f"Year {year} North South\nNet sales {figure} 640\n"
+                "Cost of sales 800 320\nGross profit 311 320"
+            )
+        write(folder / f"{firm.upper()}_2024.pdf", pdf.data())
+    with Assistant(folder.parent / "home") as assistant:
+        assistant.ingest(folder)
+        yield assistant
+
+
+@pytest.mark.parametrize(
+    ("question", "quote"),
+    [
+        ("How many employees did Tarnwick have in 2024?", "At the end of 2024 we had 410 employees."),
+        ("What were Oakhollow's net sales in 2024?", "Net sales 2,305 640"),
+        ("How many employees did Brightmoor have in 2024?", None),
+    ],
+)
+def test_a_report_answers_for_the_firm_and_year_named_and_no_other(reports, question, quote):
+    assert [citation.quote for citation in reports.ask(question).citations] == ([quote] if quote else [])
