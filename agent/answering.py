@@ -8,7 +8,9 @@ from wellread.agent.replies import Reply
 from wellread.agent.wording import phrase
 
 _PLEASANTRY = re.compile(
-    r"\W*(?:hi|hello|hey|good \w+|thanks?|thank you|你好|您好|谢谢|嗨)\b[\w ]{0,8}\W*", re.I
+    r"\W*(?:hi|hello|hey|good (?:morning|afternoon|evening)|thanks?|thank you|你好|您好|谢谢你?|嗨)"
+    r"(?: (?:there|all|again|a lot|so much|very much))?\W*",
+    re.I,
 )
 
 
@@ -51,6 +53,8 @@ def answer(job: Job, task: Assignment) -> Working[Reply]:
 
 
 def quoted(job: Job, task: Assignment) -> Reply:
+    if _PLEASANTRY.fullmatch(task.question):
+        return Reply(phrase("greeting", task.question), "answered")
     with job.trace.step("quote", "quote", task.question, task.agent) as step:
         reply = job.quoter.answer(task.question, task.passages, task.history, task.circumstances)
         step["output"] = reply.answer

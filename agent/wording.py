@@ -21,6 +21,7 @@ _PHRASES = {
     ),
     "older edition": ("An older edition, {} ({}), says: ", "较早的版本 {}（{}）写的是："),
     "differs": ("{} differs: ", "{} 的说法不同："),
+    "greeting": ("Ask me anything about your documents.", "关于你的文档，有问题尽管问我。"),
     "unverified": (" (unverified)", "（未核实）"),
     "down": ("The chat model could not answer, so none was used.", "对话模型未能作答，因此没有使用模型。"),
     "broke off": ("The answer broke off here.", "回答在此中断。"),
