@@ -16,6 +16,7 @@ from wellread.core import changelog
 from wellread.core.catalog import Catalog
 from wellread.core.errors import StorageError
 from wellread.core.generations import Generation
+from wellread.core.models.pool import give_way
 from wellread.core.models.runtime import Floats
 from wellread.core.progress import OnProgress, unwatched
 from wellread.search.exact import Neighbours
@@ -84,6 +85,9 @@ class ChromaIndex:
         """Apply the log, if the index is open."""
 
         def stopped() -> bool:
+            if stop:
+                # A search lets go of the GIL dozens of times, and would wait for one batch each time.
+                give_way()
             return not self.is_open or bool(stop and stop.is_set())
 
         with self._following:

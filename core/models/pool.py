@@ -34,9 +34,7 @@ class ModelPool(Executor):
                 return fn(*args, **kwargs)
 
         def later() -> R:
-            deadline = time.monotonic() + _MOST_PAUSE_SECONDS
-            while _questions and time.monotonic() < deadline:
-                time.sleep(_PAUSE_SECONDS)
+            give_way()
             return fn(*args, **kwargs)
 
         return self._background.submit(later) if _in_background.get() else self._foreground.submit(first)
@@ -60,6 +58,13 @@ def answering() -> Iterator[None]:
         yield
     finally:
         _questions.discard(own)
+
+
+def give_way() -> None:
+    """Wait a moment for the questions that are being answered."""
+    deadline = time.monotonic() + _MOST_PAUSE_SECONDS
+    while _questions and time.monotonic() < deadline:
+        time.sleep(_PAUSE_SECONDS)
 
 
 def yield_to_other_processes() -> None:
