@@ -14,7 +14,8 @@ from wellread.core.vectors import unpack
 from wellread.search.exact import Neighbours, stored_vectors
 
 CONFIGURATION: Any = {"hnsw": {"space": "ip"}}
-INCLUDE = ["distances", "metadatas"]
+# An id is "passage:content", because fetching the metadata would take a third of a query's time.
+INCLUDE = ["distances"]
 VECTORS_A_CALL = 200
 
 
@@ -43,9 +44,9 @@ def apply_log(
         for rows in stored_vectors(connection, generation, sorted(sizes), step):
             if stopped():
                 return position
-            ids, contents, blobs = zip(*rows, strict=True)
-            labels = [{"content": content} for content in contents]
-            call("add", ids=list(map(str, ids)), embeddings=unpack(blobs), metadatas=labels)
+            ids = [f"{own}:{content}" for own, content, _ in rows]
+            labels = [{"content": content} for _, content, _ in rows]
+            call("add", ids=ids, embeddings=unpack([row[2] for row in rows]), metadatas=labels)
             done += len(rows)
             on_progress(Progress("indexing", done, total))
     return head
@@ -57,5 +58,5 @@ def among(contents: Collection[int] | None) -> dict[str, Any] | None:
 
 def neighbours(found: Any) -> Neighbours:
     """The reply to a query for one vector."""
-    entries = zip(found["ids"][0], found["distances"][0], found["metadatas"][0], strict=True)
-    return {int(own): (1 - distance, labels["content"]) for own, distance, labels in entries if labels}
+    entries = zip((key.split(":") for key in found["ids"][0]), found["distances"][0], strict=True)
+    return {int(own): (1 - distance, int(content)) for (own, content), distance in entries}

@@ -136,7 +136,8 @@ class Chroma(Service):
         import chromadb
 
         with chromadb.HttpClient("127.0.0.1", self.port) as client, suppress(chromadb.errors.NotFoundError):
-            return sorted(map(int, client.get_collection(f"wellread-{token}").get(include=[])["ids"]))
+            keys = client.get_collection(f"wellread-{token}").get(include=[])["ids"]
+            return sorted(int(key.partition(":")[0]) for key in keys)
         return None
 
 

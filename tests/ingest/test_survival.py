@@ -45,7 +45,7 @@ def assert_indexes_are_whole(home, passages):
         shutil.copytree(folder, home.parent / "look", dirs_exist_ok=True)
     ) as client:
         held = client.get_collection("passages").get(include=["embeddings"])
-    assert sorted(map(int, held["ids"])) == [
+    assert sorted(int(key.partition(":")[0]) for key in held["ids"]) == [
         own for (own,) in query(home, "SELECT id FROM passages ORDER BY 1")
     ]
     assert held["embeddings"].shape == (passages, 384)
