@@ -43,6 +43,9 @@ class Indexes:
         keep_following: Callable[[], None],
     ) -> None:
         folder = home / INDEX_FOLDER / generation.token
+        # The home may be a folder that others can read, and the indexes hold the documents' words.
+        with suppress(OSError):
+            folder.parent.mkdir(mode=0o700, exist_ok=True)
         self.generation = generation
         self.keywords = KeywordIndex(catalog, generation, folder)
         self.exact = ExactVectors(catalog, generation)

@@ -116,7 +116,7 @@ def test_the_curl_line_that_serve_prints_works(home):
         finally:
             process.terminate()
     assert "25 days" in reply["answer"]
-    assert (home / "owner.key").stat().st_mode & 0o777 == 0o600
+    assert [(home / name).stat().st_mode & 0o077 for name in ("owner.key", "catalog.db", "index")] == [0] * 3
 
 
 def test_a_server_ingests_lists_and_deletes(tmp_path):
