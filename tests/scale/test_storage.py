@@ -162,7 +162,8 @@ def test_doctor_refills_a_collection_that_lost_vectors(cluster, chroma, tmp_path
     with Assistant(tmp_path / "home") as assistant:
         assistant.ingest(fill(tmp_path / "kb", 2, 3))
         with chromadb.HttpClient("127.0.0.1", chroma.port) as client:
-            client.get_collection(f"wellread-{token(assistant)}").delete(ids=["1"])
+            collection = client.get_collection(f"wellread-{token(assistant)}")
+            collection.delete(ids=collection.get(limit=1)["ids"])
         assert [examine(assistant.settings).checks[-1].state for _ in range(2)] == ["repaired", "ok"]
         assert chroma.ids(token(assistant)) == passage_ids(cluster)
 
