@@ -6,6 +6,7 @@ from typing import Literal
 
 PassageKind = Literal["prose", "table", "lines"]
 CELL_SEPARATOR = " | "
+HEADING_SEPARATOR = " > "
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,3 +39,8 @@ class Passage:
 def in_context(context: str, text: str) -> str:
     """A passage as the models and the keyword index read it."""
     return f"{context}\n{text}" if context else text
+
+
+def own_heading(path: str) -> str:
+    """The innermost heading of a heading path."""
+    return path.rpartition(HEADING_SEPARATOR)[2]

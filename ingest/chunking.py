@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from wellread.core.passages import Passage, PassageKind
+from wellread.core.passages import HEADING_SEPARATOR, Passage, PassageKind
 from wellread.core.sentences import sentences
 from wellread.ingest.blocks import Block, Heading, Lines, Paragraph, Parsed, Table
 from wellread.ingest.splitting import Count, opening, pack, split
 from wellread.ingest.tables import cut_table, line
 
-HEADING_SEPARATOR = " > "
 # Shares of the window. The rest is always left for the passage's own text.
 _CONTEXT_SHARE = 1 / 7
 _HEADINGS_SHARE = 1 / 5

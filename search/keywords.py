@@ -15,7 +15,7 @@ from wellread.core import changelog
 from wellread.core.catalog import Catalog, batches
 from wellread.core.errors import StorageError
 from wellread.core.generations import Generation
-from wellread.core.passages import in_context
+from wellread.core.passages import in_context, own_heading
 from wellread.core.schema.library import passages
 from wellread.core.terms import spaced_terms
 
@@ -210,5 +210,5 @@ def _document(own: int, content: int, text: str, heading: str) -> tantivy.Docume
     document.add_unsigned("id", own)
     document.add_unsigned("content", content)
     document.add_text("text", spaced_terms(text))
-    document.add_text("heading", spaced_terms(heading.rpartition(" > ")[2]))
+    document.add_text("heading", spaced_terms(own_heading(heading)))
     return document

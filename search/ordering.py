@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from wellread.core.passages import own_heading
 from wellread.search.hits import Hit
 
 _LISTING = re.compile(
@@ -59,7 +60,7 @@ def ordered(hits: Sequence[Hit], query: str, short_documents: set[str]) -> list[
 
 
 def _is_listing(hit: Hit) -> bool:
-    if _LISTING_HEADING.fullmatch(hit.heading.rpartition(" > ")[2]):
+    if _LISTING_HEADING.fullmatch(own_heading(hit.heading)):
         return True
     if hit.page is None or hit.kind == "lines":
         return False

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from wellread.core.passages import CELL_SEPARATOR
+from wellread.core.passages import CELL_SEPARATOR, own_heading
 from wellread.core.sentences import sentence_spans
 from wellread.core.terms import terms
 from wellread.search.hits import Hit
@@ -61,7 +61,7 @@ class Unit:
     @property
     def reading(self) -> str:
         """As judged: with the heading that says what it is about."""
-        heading = self.hit.heading.rpartition(" > ")[2] or self.hit.title
+        heading = own_heading(self.hit.heading) or self.hit.title
         text = f"{heading[:80]}: {self.wording}" if heading and heading not in self.lead else self.wording
         return label(self.hit, text) + text
 
