@@ -20,11 +20,6 @@ def space_of(text: str) -> Space:
     return "english" if is_english(text) else "multilingual"
 
 
-def shared_space(first: Space, second: Space) -> Space:
-    """The space in which two texts are compared. English pairs keep the English model, which is better."""
-    return first if first == second else "multilingual"
-
-
 class Vectors:
     """Embeds text, loading a model only when its space is first needed."""
 
