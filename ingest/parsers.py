@@ -1,8 +1,5 @@
 """Parsing in other processes, so that a parser that hangs, crashes or balloons costs only its own file."""
 
-import pickle
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -10,28 +7,15 @@ from contextlib import suppress
 
 from wellread.core.errors import UnreadableError
 from wellread.core.settings import Settings
+from wellread.core.workers import Worker, WorkerError, module_command
 from wellread.ingest.content import Content
 
-WORKER_COMMAND = (sys.executable, "-P", "-m", "wellread.ingest.worker")
+WORKER_COMMAND = module_command("wellread.ingest.worker")
 _WATCH_SECONDS = 0.1
 
 
-class _Worker:
-    def __init__(self) -> None:
-        self.process = subprocess.Popen(
-            WORKER_COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        )
-        self.heard = time.monotonic()
-        self.stopped_because = ""
-
-    def parse(self, request: object) -> Content | UnreadableError:
-        assert self.process.stdin and self.process.stdout
-        pickle.dump(request, self.process.stdin)
-        self.process.stdin.flush()
-        while (reply := pickle.load(self.process.stdout)) is None:
-            self.heard = time.monotonic()
-        assert isinstance(reply, Content | UnreadableError)
-        return reply
+class _Worker(Worker):
+    stopped_because = ""
 
     def watch(self, settings: Settings) -> None:
         import psutil
@@ -50,11 +34,6 @@ class _Worker:
             for member in family if self.stopped_because else ():
                 member.kill()
 
-    def close(self) -> None:
-        self.process.kill()
-        with suppress(OSError):
-            self.process.__exit__(None, None, None)
-
 
 class Parsers:
     """Starts a worker for each thread that is parsing at the same time, when first needed."""
@@ -71,12 +50,12 @@ class Parsers:
         with self._lock:
             if self._closed.is_set():
                 raise UnreadableError("was not read, as the run stopped")
-            worker = self._idle.pop() if self._idle else _Worker()
+            worker = self._idle.pop() if self._idle else _Worker(WORKER_COMMAND)
             worker.heard = time.monotonic()
             self._busy.add(worker)
-        reply = None
-        with suppress(EOFError, OSError, pickle.UnpicklingError):
-            reply = worker.parse((data, name, tuple(passwords), ocr))
+        reply: Content | UnreadableError | None = None
+        with suppress(WorkerError):
+            reply = worker.call(data, name, tuple(passwords), ocr)
         with self._lock:
             self._busy.remove(worker)
             if reply is None or worker.stopped_because or self._closed.is_set():

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from wellread.core.errors import ModelUnavailableError
 from wellread.core.models.manifest import MANIFEST_FILE, Task
+from wellread.core.workers import module_command
 
 log = logging.getLogger("wellread")
 
@@ -64,7 +65,7 @@ def _convert(name: str, task: Task, folder: Path) -> None:
         arguments = [name, task, str(partial), "offline" if offline else "online"]
         quiet = {} if sys.stderr.isatty() else {"HF_HUB_DISABLE_PROGRESS_BARS": "1"}
         done = subprocess.run(
-            [sys.executable, "-P", "-m", "wellread.core.models.convert", *arguments],
+            [*module_command("wellread.core.models.convert"), *arguments],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             errors="replace",
