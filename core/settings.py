@@ -61,6 +61,7 @@ class Settings:
     language: Literal["auto", "english", "multilingual"] = "auto"
     embedder: str = ""
     reranker: str = ""
+    gpu: Literal["auto", "off"] = "auto"
     threads: int = field(default_factory=_cores, metadata={"least": 1})
 
     builtin_tools: str = "tables, calculator, clock, tasks"

@@ -1,7 +1,8 @@
 """Giving a generation its passages and vectors, from what the catalog already holds."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import closing
+from functools import partial
 
 from sqlalchemy import Connection, Select, exists, select, update
 
@@ -10,7 +11,9 @@ from wellread.core.catalog import Catalog, batches
 from wellread.core.generations import Generation
 from wellread.core.locks import LIBRARY
 from wellread.core.models.embedder import Embedder
+from wellread.core.models.gpu import gpu_for
 from wellread.core.models.pool import background
+from wellread.core.models.runtime import Floats
 from wellread.core.passages import Passage, in_context
 from wellread.core.progress import OnProgress, Progress
 from wellread.core.schema.library import contents, cuts, documents, passages, vectors
@@ -72,6 +75,8 @@ def embed_missing(
     embedder: Embedder,
     only: Collection[int] | None,
     on_progress: OnProgress,
+    *,
+    try_gpu: bool,
 ) -> int:
     """Embed each text that has no vector yet, in `only` those contents or in all. Returns how many."""
     with catalog.read() as connection:
@@ -81,7 +86,11 @@ def embed_missing(
     has_vector = exists().where(vectors.c.hash == passages.c.hash, vectors.c.generation_id == generation.id)
     lacking = select(passages.c.id).where(passages.c.generation_id == generation.id, ~has_vector)
     work = groups(waiting, _PASSAGES_A_COMMIT, _CONTENTS_A_COMMIT)
-    with closing(claimed(catalog, work, lambda own: f"embed:{generation.id}:{own}")) as shares:
+    with (
+        closing(claimed(catalog, work, lambda own: f"embed:{generation.id}:{own}")) as shares,
+        gpu_for(embedder.runtime, total if try_gpu else 0) as gpu,
+    ):
+        embed = partial(embedder.embed_passages, gpu=gpu)
         for group in shares:
             in_group = lacking.where(passages.c.content_id.in_(group))
             with catalog.read() as connection:
@@ -89,7 +98,7 @@ def embed_missing(
             done += sum(sizes[content_id] for content_id in group) - len(ids)
             for batch in batches(ids, _PASSAGES_A_COMMIT):
                 on_progress(Progress("embedding", done, total))
-                embedded += _embed(catalog, generation, embedder, lacking.where(passages.c.id.in_(batch)))
+                embedded += _embed(catalog, generation, embed, lacking.where(passages.c.id.in_(batch)))
                 done += len(batch)
             with catalog.write(LIBRARY) as connection:
                 # A vector that was there to share may have gone with its own content since.
@@ -104,14 +113,16 @@ def embed_missing(
     return embedded
 
 
-def _embed(catalog: Catalog, generation: Generation, embedder: Embedder, wanted: Select[int]) -> int:
+def _embed(
+    catalog: Catalog, generation: Generation, embed: Callable[[list[str]], Floats], wanted: Select[int]
+) -> int:
     with catalog.read() as connection:
         rows = connection.execute(wanted.with_only_columns(*passages.c["hash", "context", "text"]))
         texts = {row.hash: in_context(row.context, row.text) for row in rows}
     if not texts:
         return 0
     with background():
-        made = dict(zip(texts, embedder.embed_passages(list(texts.values())), strict=True))
+        made = dict(zip(texts, embed(list(texts.values())), strict=True))
     with catalog.write(LIBRARY) as connection:
         still_wanted = set(connection.scalars(wanted.with_only_columns(passages.c.hash))) & set(made)
         new = [

@@ -58,7 +58,7 @@ class Generations:
                 continue
             self._adopt(active, embedder)
             embedding.cut_missing(self.catalog, active, embedder, on_progress)
-            embedded += embedding.embed_missing(self.catalog, active, embedder, only, on_progress)
+            embedded += self._embed(active, embedder, only, on_progress)
             with self.catalog.read() as connection:
                 settled = active_generation(connection) == active and not embedding.unembedded(
                     connection, active, only
@@ -66,6 +66,16 @@ class Generations:
             if settled:
                 self.publish(active, on_progress)
                 return embedded
+
+    def _embed(
+        self,
+        generation: Generation,
+        embedder: Embedder,
+        only: Collection[int] | None,
+        on_progress: OnProgress,
+    ) -> int:
+        try_gpu = self.settings.gpu == "auto"
+        return embedding.embed_missing(self.catalog, generation, embedder, only, on_progress, try_gpu=try_gpu)
 
     def _wanted(self, connection: Connection, active: Generation | None) -> str:
         if self.settings.embedder:
@@ -129,7 +139,7 @@ class Generations:
             while True:
                 embedding.cut_missing(self.catalog, new, embedder, on_progress)
                 if worth_keeping:
-                    embedded += embedding.embed_missing(self.catalog, new, embedder, None, on_progress)
+                    embedded += self._embed(new, embedder, None, on_progress)
                     self.publish(new, on_progress)
                 with self.catalog.write(LIBRARY) as connection:
                     if connection.scalar(embedding.uncut(new).limit(1)) is None:

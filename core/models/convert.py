@@ -1,6 +1,5 @@
 """Turns a model into int8 ONNX. Runs as its own process, so that torch never loads into the caller's."""
 
-import hashlib
 import logging
 import sys
 import warnings
@@ -27,8 +26,6 @@ _PROBES = (
     ("保修期是多久？", "每台水泵自交付之日起保修三年。"),
     ("Where is the office?", "The office moved to the third floor of the old mill in 2019."),
 )
-# The E5 family needs these prefixes, and its repositories do not declare them.
-_E5_PROMPTS = {"query": "query: ", "passage": "passage: "}
 
 
 def convert(name: str, task: Task, folder: Path, *, offline: bool) -> None:
@@ -43,11 +40,12 @@ def convert(name: str, task: Task, folder: Path, *, offline: bool) -> None:
     tokenizer.enable_truncation(reference.window)
     probes = [
         feed_for(
-            tokenizer.encode(text) if task == "embed" else tokenizer.encode(question, text), reference.inputs
+            [tokenizer.encode(text) if task == "embed" else tokenizer.encode(question, text)],
+            reference.inputs,
         )
         for question, text in _PROBES
     ]
-    manifest = _describe(name, reference)
+    manifest = reference.describe()
     expected = np.concatenate([reference.infer(probe).ravel() for probe in probes])
     try:
         manifest = _to_onnx(reference, manifest, folder, probes, expected)
@@ -57,23 +55,6 @@ def convert(name: str, task: Task, folder: Path, *, offline: bool) -> None:
             leftover.unlink()
         reference.save(str(folder / TORCH_FOLDER))
     manifest.write(folder)
-
-
-def _describe(name: str, reference: Reference) -> Manifest:
-    prompts = {key: text for key, text in getattr(reference.model, "prompts", {}).items() if text}
-    if not prompts and reference.task == "embed" and "e5" in Path(name).name.lower().split("-"):
-        prompts = _E5_PROMPTS
-    default = prompts.get(getattr(reference.model, "default_prompt_name", None), "")
-    query = prompts.get("query", default)
-    passage = next((prompts[key] for key in ("document", "passage", "corpus") if key in prompts), default)
-    pooling = [getattr(module, "pooling_mode", None) for module in reference.model.children()]
-    digest = hashlib.sha256(repr((pooling, query, passage, reference.window)).encode())
-    for tensor in reference.state_dict().values():
-        digest.update(tensor.contiguous().numpy())
-    fingerprint = digest.hexdigest()[:16]
-    return Manifest(
-        name, reference.task, fingerprint, "torch", 1.0, reference.window, reference.inputs, query, passage
-    )
 
 
 def _to_onnx(

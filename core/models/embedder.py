@@ -1,12 +1,19 @@
 """Text to unit vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from wellread.core.models.runtime import Floats, Runtime
+
+if TYPE_CHECKING:
+    from tokenizers import Encoding
+
+    from wellread.core.models.gpu import Gpu
 
 _LONGEST_CACHED = 40
 
@@ -39,22 +46,35 @@ class Embedder:
     def embed_passage(self, text: str) -> Floats:
         return self._embed(self.runtime.manifest.passage_prompt + text)
 
-    def embed_passages(self, texts: Sequence[str]) -> Floats:
-        """One row for each of one or more texts, using every thread."""
+    def embed_passages(self, texts: Sequence[str], gpu: "Gpu | None" = None) -> Floats:
+        """One row for each of one or more texts: on the GPU if it is ready, and else on every thread."""
+        if gpu and gpu.is_ready:
+            prompted = [self.runtime.manifest.passage_prompt + text for text in texts]
+            whole = self.runtime.tokenizer.encode_batch_fast(prompted, add_special_tokens=False)
+            pieces = list(map(self._pieces, whole))
+            if (outputs := gpu.run([piece for own in pieces for piece in own])) is not None:
+                rows = iter(outputs)
+                return np.stack([_averaged(own, islice(rows, len(own))) for own in pieces])
         return np.stack(list((self._pool.map if len(texts) > 1 else map)(self.embed_passage, texts)))
 
     def _count(self, word: str) -> int:
         return len(self.runtime.tokenizer.encode(word, add_special_tokens=False))
 
     def _embed(self, text: str) -> Floats:
+        pieces = self._pieces(self.runtime.tokenizer.encode(text, add_special_tokens=False))
+        return _averaged(pieces, map(self.runtime.run, pieces))
+
+    def _pieces(self, whole: "Encoding") -> list["Encoding"]:
         tokenizer = self.runtime.tokenizer
-        first = tokenizer.encode(text, add_special_tokens=False)
-        first.truncate(self.runtime.manifest.window - tokenizer.num_special_tokens_to_add(is_pair=False))
-        first = tokenizer.post_process(first)
-        total: Floats = np.sum(
-            [len(piece) * _unit(self.runtime.run(piece)) for piece in (first, *first.overflowing)], axis=0
-        )
-        return _unit(total)
+        whole.truncate(self.runtime.manifest.window - tokenizer.num_special_tokens_to_add(is_pair=False))
+        first = tokenizer.post_process(whole)
+        return [first, *first.overflowing]
+
+
+def _averaged(pieces: Sequence["Encoding"], outputs: Iterable[Floats]) -> Floats:
+    return _unit(
+        np.sum([len(piece) * _unit(one) for piece, one in zip(pieces, outputs, strict=True)], axis=0)
+    )
 
 
 def _unit(vector: Floats) -> Floats:

@@ -1,14 +1,18 @@
-"""A model as sentence-transformers runs it: the source of conversions, and the runtime where none works."""
+"""A model as sentence-transformers runs it: what is converted, and what runs on a GPU or unconverted."""
 
+import hashlib
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from wellread.core.models.manifest import Task
+from wellread.core.models.manifest import Manifest, Task
 
 _LONGEST_WINDOW = 512
+# The E5 family needs these prefixes, and its repositories do not declare them.
+_E5_PROMPTS = {"query": "query: ", "passage": "passage: "}
 
 
 class Reference(torch.nn.Module):  # type: ignore[misc]
@@ -16,7 +20,7 @@ class Reference(torch.nn.Module):  # type: ignore[misc]
 
     def __init__(self, name: str, task: Task, *, offline: bool) -> None:
         super().__init__()
-        self.task = task
+        self.name, self.task = name, task
         # The optimiser recognises attention only in its plain form.
         plain = {"attn_implementation": "eager", "dtype": torch.float32}
         self.model: Any
@@ -51,7 +55,24 @@ class Reference(torch.nn.Module):  # type: ignore[misc]
 
     def infer(self, feed: dict[str, NDArray[np.int64]]) -> NDArray[np.float32]:
         with torch.inference_mode():
-            return np.asarray(self(*(torch.from_numpy(feed[name]) for name in self.inputs)))
+            tensors = (torch.from_numpy(feed[name]).to(self.model.device) for name in self.inputs)
+            return np.asarray(self(*tensors).cpu())
+
+    def describe(self) -> Manifest:
+        prompts = {key: text for key, text in getattr(self.model, "prompts", {}).items() if text}
+        if not prompts and self.task == "embed" and "e5" in Path(self.name).name.lower().split("-"):
+            prompts = _E5_PROMPTS
+        default = prompts.get(getattr(self.model, "default_prompt_name", None), "")
+        query = prompts.get("query", default)
+        passage = next((prompts[key] for key in ("document", "passage", "corpus") if key in prompts), default)
+        pooling = [getattr(module, "pooling_mode", None) for module in self.model.children()]
+        digest = hashlib.sha256(repr((pooling, query, passage, self.window)).encode())
+        for tensor in self.state_dict().values():
+            digest.update(tensor.contiguous().numpy())
+        fingerprint = digest.hexdigest()[:16]
+        return Manifest(
+            self.name, self.task, fingerprint, "torch", 1.0, self.window, self.inputs, query, passage
+        )
 
     def save(self, folder: str) -> None:
         self.model.save_pretrained(folder)

@@ -22,14 +22,16 @@ Feed = dict[str, NDArray[np.int64]]
 Floats = NDArray[np.float32]
 Run = Callable[[Feed], Floats]
 
+_ATTRIBUTES = {"input_ids": "ids", "token_type_ids": "type_ids", "attention_mask": "attention_mask"}
 
-def feed_for(encoding: "Encoding", inputs: Sequence[str]) -> Feed:
-    rows = {
-        "input_ids": encoding.ids,
-        "token_type_ids": encoding.type_ids,
-        "attention_mask": encoding.attention_mask,
-    }
-    return {name: np.array([rows[name]], dtype=np.int64) for name in inputs}
+
+def feed_for(encodings: Sequence["Encoding"], inputs: Sequence[str]) -> Feed:
+    """A row for each encoding, padded with zeros, which the mask hides."""
+    feed = {name: np.zeros((len(encodings), max(map(len, encodings))), np.int64) for name in inputs}
+    for name, rows in feed.items():
+        for at, encoding in enumerate(encodings):
+            rows[at, : len(encoding)] = getattr(encoding, _ATTRIBUTES[name])
+    return feed
 
 
 def load_graph(path: Path) -> Run:
@@ -85,7 +87,7 @@ class Runtime:
             return self._run
 
     def run(self, encoding: "Encoding") -> Floats:
-        output: Floats = self.weights()(feed_for(encoding, self.manifest.inputs))[0]
+        output: Floats = self.weights()(feed_for([encoding], self.manifest.inputs))[0]
         return output
 
     def _load(self) -> Run:

@@ -32,10 +32,11 @@ from wellread.core.sentences import sentences
 from wellread.core.vectors import unpack
 
 QUERIES, CLIENTS, ANSWERS = 150, 8, 60
-PASSAGES_A_DOCUMENT = 2
+PASSAGES_A_PARAGRAPH = 2
+MOST_FILES = 50_000
 
 
-def random_vectors(_: Embedder, texts: list[str]) -> np.ndarray:
+def random_vectors(_: Embedder, texts: list[str], gpu: object) -> np.ndarray:
     made = np.random.default_rng(len("".join(texts))).normal(size=(len(texts), 384)).astype(np.float32)
     return made / np.linalg.norm(made, axis=1, keepdims=True)
 
@@ -47,9 +48,11 @@ def build(place: Path, docs: Path, size: int) -> None:
     texts, chance = [path.read_text("utf-8") for path in sorted(docs.iterdir())], random.Random(size)
     pool = [one for text in texts for one in sentences(text)[1:]]
     (place / "docs").mkdir(parents=True, exist_ok=True)
-    for at in range(size // PASSAGES_A_DOCUMENT):
-        text = texts[at] if at < len(texts) else " ".join(chance.sample(pool, 9))
-        (place / "docs" / f"{at}.md").write_text(text, "utf-8")
+    paragraphs = size // PASSAGES_A_PARAGRAPH
+    for at in range(min(paragraphs, MOST_FILES)):
+        own = range(at, paragraphs, MOST_FILES)
+        parts = (texts[part] if part < len(texts) else " ".join(chance.sample(pool, 9)) for part in own)
+        (place / "docs" / f"{at}.md").write_text("\n\n".join(parts), "utf-8")
     store = stock.vector_store(str(place / "stock"))
     with (
         mock.patch.object(Embedder, "embed_passages", random_vectors),
