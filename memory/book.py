@@ -119,7 +119,7 @@ class Book:
             self.entries.append(entry)
             if entry.fact.speaker:
                 self.speakers.add(entry.fact.speaker)
-            self.shelf.add([entry.number], [space_of(entry.fact.text)])
+            self.shelf.add([entry.number], [space_of(entry.fact.text) == "english"])
             for term in set(content_terms(entry.fact.text)):
                 self._terms[term].append(position)
 

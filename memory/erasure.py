@@ -13,6 +13,7 @@ from wellread.core.errors import NotFoundError
 from wellread.core.schema.memory import chores, facts, mentions, messages, sessions, summaries, traces, users
 from wellread.memory.book import Entry
 from wellread.memory.reading.reconcile import Said, repeats
+from wellread.memory.recall.features import features
 from wellread.memory.records import Fact
 from wellread.memory.redaction import Imprint, blank, bury, cut
 from wellread.memory.spaces import SPACES
@@ -150,8 +151,9 @@ class Eraser:
             self._store.window.refold(connection, user.id, session)
 
     def _rewrite(self, connection: Connection, row: MessageRow, content: str) -> None:
-        cleared = update(messages).values(content=content, details=bare_details(row.details))
-        connection.execute(cleared.values(dict.fromkeys(SPACES)).where(_m.number == row.number))
+        values = {"content": content, "features": features(content), "details": bare_details(row.details)}
+        cleared = update(messages).values(values | dict.fromkeys(SPACES))
+        connection.execute(cleared.where(_m.number == row.number))
         if content == ERASED:
             connection.execute(delete(chores).where(chores.c.message_number == row.number))
 

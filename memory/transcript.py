@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, bindparam, func, insert, select
 from wellread.core.errors import NotFoundError
 from wellread.core.schema.memory import messages, sessions
 from wellread.memory.limits import read_cursor
+from wellread.memory.recall.features import features
 from wellread.memory.records import Message, MessagePage, Session, SessionPage, Usable, is_usable
 from wellread.memory.spaces import Space
 from wellread.memory.times import iso
@@ -112,6 +113,7 @@ class Transcript:
             "at": at,
             "digest": message_digest(self._user, message.role, arrived_as or message.content),
             "content": message.content,
+            "features": features(message.content),
             "documents": list(message.documents),
             "details": dict(message.details),
             **{str(space): blob for space, blob in (vectors or {}).items()},

@@ -65,6 +65,8 @@ messages = Table(
     Column("details", JSON, nullable=False),
     Column("english", LargeBinary),
     Column("multilingual", LargeBinary),
+    # What recall reads in the content. Where this is NULL, it reads the content itself.
+    Column("features", LargeBinary),
     UniqueConstraint("session_number", "id"),
     Index(None, "session_number", "number"),
     Index(None, "user_id", "number"),

@@ -1,50 +1,37 @@
 """One user's messages as ranking needs them: terms, neighbours, speakers and times."""
 
-from array import array
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
-from math import log1p
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, bindparam, case, select
 
 from wellread.core.schema.memory import messages
-from wellread.memory.reading.patterns import pattern
-from wellread.memory.reading.verbs import base_terms
+from wellread.memory.recall.features import Features, code, features
 from wellread.memory.recall.growing import Growing
+from wellread.memory.recall.postings import Positions, Postings
 from wellread.memory.recall.shelf import Shelf
-from wellread.memory.spaces import space_of
 from wellread.memory.users import User
 
 # The position of a neighbour that does not exist. Arrays that neighbours index end in a spare zero.
 NOWHERE = -1
 
-_TRAITS = np.dtype(
-    [
-        ("session", np.int64),
-        ("speaker", np.int64),
-        ("before", np.int64),
-        ("after", np.int64),
-        ("at", np.float64),
-        ("length", np.float32),
-        ("asks", np.float32),
-        ("dated", np.float32),
-        ("worth", np.float32),
-    ]
+_m = messages.c
+_UNREAD = case((_m.features.is_(None), _m.content))
+_AFTER = (
+    select(_m.number, _m.session_number, _m.role, _m.name, _m.at, _m.features, _UNREAD)
+    .where(_m.user_id == bindparam("user"), _m.number > bindparam("last"))
+    .order_by(_m.number)
 )
-_DATED = pattern(
-    r"""\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|the other day|(?:19|20)\d\d|years|months
-    |weeks|(?:last|next|this) (?:week|month|year|night|summer|winter|spring|fall|autumn|mon|tue|wed|thu|fri
-    |sat|sun)\w*)\b|[昨今明前后去][天年晚]|[上下这]个?(?:周|月|星期)|最近|[天周月年]前|\d[月号日]"""
-)
-_SPECIFIC = pattern(r"(?-i:(?<=[a-z,] )[A-Z][a-z]+)|\d+|[\"“《]")
-_SAMPLE = 1000
+_AT_A_TIME = 10_000
+_TRAITS = {
+    **dict.fromkeys(("session", "speaker", "before", "after"), np.int64),
+    **dict.fromkeys(("length", "asks", "dated", "worth"), np.float32),
+    "at": np.float64,
+}
 _MOST_SPECIFICS = 4
 _MOST_NEW_TERMS = 20
-_TERM_BYTES = 200
 
 # Tuned on the locomo set: what makes a message worth recalling, whatever the query.
 _SPECIFIC_WORTH = 0.7
@@ -61,14 +48,15 @@ class MessageIndex:
 
     def __init__(self) -> None:
         self.shelf = Shelf()
+        self.postings = Postings()
         self.speakers: dict[str, int] = {}
         self.sessions: dict[int, int] = {}
-        self._traits = {name: Growing(_TRAITS[name]) for name in _TRAITS.names or ()}
-        self._postings: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
+        self._traits = {name: Growing(dtype) for name, dtype in _TRAITS.items()}
         # Each session's first and last position.
-        self._ends: list[list[int]] = []
+        self._first, self._last = Growing(np.int64), Growing(np.int64)
+        # The code of each beginning of a speaker's name, and where that speaker first spoke.
+        self._names: dict[int, int] = {}
         self._version = 0
-        self._occurrences = 0
 
     def __len__(self) -> int:
         return len(self.shelf.numbers.rows)
@@ -78,75 +66,88 @@ class MessageIndex:
 
     @property
     def size(self) -> int:
-        text = _TERM_BYTES * len(self._postings) + 4 * self._occurrences
-        return self.shelf.size + text + 2 * _TRAITS.itemsize * len(self)
-
-    def positions(self, term: str) -> NDArray[np.int64]:
-        """A message's position, once for each time that it holds the term."""
-        return np.array(self._postings.get(term, ()), np.int64)
+        return self.shelf.size + self.postings.size + sum(2 * self[name].nbytes for name in _TRAITS)
 
     def refresh(self, connection: Connection, user: User) -> None:
         with self.shelf.lock:
             if user.version <= self._version:
                 return
             last = int(self.shelf.numbers.rows[-1]) if len(self) else 0
-            m = messages.c
-            query = select(m.number, m.session_number, m.role, m.name, m.at, m.content)
-            query = query.where(m.user_id == user.id, m.number > last).order_by(m.number)
-            for rows in connection.execute(query).partitions(5000):
+            for rows in connection.execute(_AFTER, {"user": user.id, "last": last}).partitions(_AT_A_TIME):
                 self._append(rows)
             self._version = user.version
 
     def _append(self, rows: Sequence[Row[*tuple[Any, ...]]]) -> None:
-        start = len(self)
-        traits = np.array([self._enter(at, *row[1:]) for at, row in enumerate(rows, start)], _TRAITS)
+        numbers, sessions, roles, names, times, stored, unread = zip(*rows, strict=True)
+        read = Features([blob or features(text) for blob, text in zip(stored, unread, strict=True)])
+        positions = np.arange(len(self), len(self) + len(rows))
+        speaker = self._enter_speakers([name or role for name, role in zip(names, roles, strict=True)])
+        session = _numbered(self.sessions, sessions)
+        before = self._link(session, positions)
+        first = self._first.rows[session]
+        assistant = [role == "assistant" and not name for name, role in zip(names, roles, strict=True)]
+        worth = (
+            _SPECIFIC_WORTH * np.log1p(np.minimum(self._specifics(read, positions), _MOST_SPECIFICS))
+            + _NEW_TERMS_WORTH * np.log1p(np.minimum(self._enter_terms(read, first), _MOST_NEW_TERMS))
+            + _DATED_WORTH * read.dated
+            + _OPENING_WORTH * ((before == NOWHERE) | (before == first))
+            + _QUESTION_WORTH * read.ends_asking
+            + _ASSISTANT_WORTH * np.array(assistant)
+        )
+        traits = {
+            "session": session,
+            "speaker": speaker,
+            "before": before,
+            "after": np.full(len(rows), NOWHERE),
+            "length": read.lengths,
+            "asks": read.asks,
+            "dated": read.dated,
+            "worth": worth,
+            "at": np.array(times),
+        }
         for name, column in self._traits.items():
             column.extend(traits[name])
-        follows = np.flatnonzero(traits["before"] != NOWHERE)
-        self["after"][traits["before"][follows]] = start + follows
-        self.shelf.add([row.number for row in rows], [space_of(row.content) for row in rows])
+        follows = before != NOWHERE
+        self["after"][before[follows]] = positions[follows]
+        self.shelf.add(numbers, read.english)
 
-    def _enter(
-        self, position: int, session_number: int, role: str, name: str | None, at: float, content: str
-    ) -> tuple[float, ...]:
-        session = self.sessions.setdefault(session_number, len(self.sessions))
-        if session == len(self._ends):
-            self._ends.append([position, NOWHERE])
-        first, before = self._ends[session]
-        self._ends[session][1] = position
-        terms = base_terms(content)
-        new_terms = 0
-        for term in terms:
-            posting = self._postings[term]
-            new_terms += not posting or posting[-1] < first
-            posting.append(position)
-        self._occurrences += len(terms)
-        speaker = self.speakers.setdefault(name or role, len(self.speakers))
-        sample = content[:_SAMPLE]
-        dated = bool(_DATED.search(sample))
-        # People who greet each other by name are not being specific.
-        specifics = sum(not self._is_speaker(word) for word in _SPECIFIC.findall(sample))
-        worth = (
-            _SPECIFIC_WORTH * log1p(min(specifics, _MOST_SPECIFICS))
-            + _NEW_TERMS_WORTH * log1p(min(new_terms, _MOST_NEW_TERMS))
-            + _DATED_WORTH * dated
-            + _OPENING_WORTH * (before in (NOWHERE, first))
-            + _QUESTION_WORTH * content.rstrip().endswith(("?", "？"))
-            + _ASSISTANT_WORTH * (role == "assistant" and not name)
-        )
-        return (
-            session,
-            speaker,
-            before,
-            NOWHERE,
-            at,
-            len(terms),
-            "?" in sample or "？" in sample,
-            dated,
-            worth,
-        )
+    def _enter_speakers(self, names: list[str]) -> Positions:
+        for name in dict.fromkeys(names):
+            if name not in self.speakers:
+                position = len(self) + names.index(name)
+                for length in range(1, len(name) + 1):
+                    self._names.setdefault(code(name[:length]), position)
+        return _numbered(self.speakers, names)
 
-    def _is_speaker(self, word: str) -> bool:
-        if len(self.speakers) > 8:
-            return word in self.speakers
-        return any(name.startswith(word) for name in self.speakers)
+    def _link(self, session: Positions, positions: Positions) -> Positions:
+        """The position of the message before each in its session."""
+        order = np.argsort(session, kind="stable")
+        met, starts = np.unique(session[order], return_index=True)
+        ordered, new = positions[order], met >= len(self._first.rows)
+        self._first.extend(ordered[starts[new]])
+        self._last.extend(np.full(new.sum(), NOWHERE))
+        before = np.empty_like(positions)
+        before[order[1:]] = ordered[:-1]
+        before[order[starts]] = self._last.rows[met]
+        self._last.rows[met] = np.maximum.reduceat(ordered, starts)
+        return before
+
+    def _enter_terms(self, read: Features, first: Positions) -> Positions:
+        """How many of each message's terms nobody has used since its session began."""
+        positions, earlier = self.postings.add(read.terms, len(self) + read.term_places)
+        places = positions - len(self)
+        return np.bincount(places[earlier < first[places]], minlength=len(first))
+
+    def _specifics(self, read: Features, positions: Positions) -> Positions:
+        """People who greet each other by name are not being specific."""
+        codes, which = np.unique(read.specifics, return_inverse=True)
+        named_from = np.array([self._names.get(each, np.inf) for each in codes.tolist()])
+        places = read.specific_places
+        return np.bincount(places[positions[places] < named_from[which]], minlength=len(positions))
+
+
+def _numbered(known: dict[Any, int], values: Sequence[Any]) -> Positions:
+    """Each value's number, counting new ones in the order of their arrival."""
+    for value in dict.fromkeys(values):
+        known.setdefault(value, len(known))
+    return np.fromiter(map(known.__getitem__, values), np.int64)

@@ -140,7 +140,7 @@ def _keywords(index: MessageIndex, wanted: Sequence[str], earlier: Numbers) -> N
     sources = (np.arange(count), before, earlier, after, later)
     nearby_length = sum(weight * padded[source] for weight, source in zip(_SPREAD, sources, strict=True))
     own, nearby, whole = _Bm25(length), _Bm25(np.asarray(nearby_length)), _Bm25(np.bincount(session, length))
-    postings = sorted((found for term in wanted if len(found := index.positions(term))), key=len)
+    postings = sorted(filter(len, map(index.postings.positions, wanted)), key=len)
     for at in postings[:_MOST_TERMS]:
         reached = np.concatenate([at, after[at], later[at], before[at], earlier[at]])
         exists = reached != NOWHERE

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sqlalchemy import Column, Table, bindparam, select, update
 
 from wellread.core.catalog import Catalog, batches
@@ -18,12 +18,14 @@ from wellread.memory.users import User, find_user
 # A question embeds this many rows itself, newest first. Older ones match by keyword until their turn comes.
 _AT_ONCE = 256
 _IN_BACKGROUND = 32
+# Few enough that their vectors stay in the processor's cache on the way to the shelf.
+_LOADED_AT_A_TIME = 500
 
 Mask = NDArray[np.bool_]
 
 
 class Shelf:
-    """Rows keep the position at which they were added."""
+    """Rows are added in the order of their numbers, and keep their position."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
@@ -36,10 +38,10 @@ class Shelf:
     def size(self) -> int:
         return sum(vectors.rows.nbytes for vectors in list(self._vectors.values()))
 
-    def add(self, numbers: Sequence[int], spaces: Sequence[Space]) -> None:
+    def add(self, numbers: Sequence[int], english: ArrayLike) -> None:
         with self.lock:
             self.numbers.extend(numbers)
-            self._english.extend([space == "english" for space in spaces])
+            self._english.extend(english)
             for column in (*self._filled.values(), *self._vectors.values()):
                 column.grow_to(len(self.numbers.rows))
 
@@ -49,10 +51,6 @@ class Shelf:
             column.grow_to(len(self.numbers.rows))
             column.rows[positions] = vectors
             self._filled[space].rows[positions] = True
-
-    def vector(self, space: Space, position: int) -> Floats | None:
-        with self.lock:
-            return self._vectors[space].rows[position] if self._filled[space].rows[position] else None
 
     def compared_in(self, query: Space) -> dict[Space, Mask]:
         """Which rows meet a query of this space in which space."""
@@ -93,7 +91,8 @@ class Stocker:
     def stock(self, user: User, shelf: Shelf, query: Space) -> None:
         """Give the shelf the vectors that a query of this space needs, and embed the query's share."""
         for space, among in shelf.compared_in(query).items():
-            missing = self._load(shelf, space, shelf.missing(space, among))
+            missing = shelf.missing(space, among)
+            self._load(user, shelf, space, missing)
             self._embed(user, shelf, space, missing, _AT_ONCE)
             if missing:
                 self._finish_later(user, shelf, space, missing)
@@ -104,14 +103,18 @@ class Stocker:
             lambda: self._embed(user, shelf, space, missing, _IN_BACKGROUND),
         )
 
-    def _load(self, shelf: Shelf, space: Space, missing: dict[int, int]) -> dict[int, int]:
+    def _load(self, user: User, shelf: Shelf, space: Space, missing: dict[int, int]) -> None:
+        """Take the rows whose vectors the catalog has out of `missing`."""
         number, vector = self._table.c.number, self._table.c[space]
-        for batch in batches(list(missing)):
+        stored = select(number, vector).where(self._table.c.user_id == user.id, vector.is_not(None))
+        for batch in batches(list(missing), _LOADED_AT_A_TIME):
+            # Naming each row costs more than reading a few too many.
+            dense = missing[batch[-1]] - missing[batch[0]] < 2 * len(batch)
+            query = stored.where(number.between(batch[0], batch[-1]) if dense else number.in_(batch))
             with self._catalog.read() as connection:
-                query = select(number, vector).where(number.in_(batch), vector.is_not(None))
-                if rows := connection.execute(query).all():
-                    shelf.put(space, [missing.pop(row[0]) for row in rows], unpack([row[1] for row in rows]))
-        return missing
+                found = {row: blob for row, blob in connection.execute(query).all() if row in missing}
+            if found:
+                shelf.put(space, list(map(missing.pop, found)), unpack(list(found.values())))
 
     def _embed(self, user: User, shelf: Shelf, space: Space, missing: dict[int, int], most: int) -> bool:
         """Embed the newest missing rows, and say whether to go on."""

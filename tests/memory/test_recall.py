@@ -1,14 +1,17 @@
 from datetime import UTC, datetime
 
 import pytest
+from sqlalchemy import select, update
 
 from tests.memory.conftest import eventually
+from wellread.core.schema.memory import messages
 from wellread.memory.cache import UserCache
-from wellread.memory.recall import shelf
+from wellread.memory.recall import message_index, shelf
+from wellread.memory.recall.features import code
 from wellread.memory.recall.periods import periods
 from wellread.memory.records import NewMessage
 from wellread.memory.times import iso
-from wellread.memory.users import User
+from wellread.memory.users import User, find_user
 
 CHATTER = [
     "The quarterly report for Acme needs 3 more charts before Friday.",
@@ -79,6 +82,48 @@ def test_a_live_message_is_recalled_at_once_unless_skipped(talk):
     heard = talk("Where is the quokka enclosure?")
     assert best(talk.memory, "quokka") == ["Where is the quokka enclosure?"]
     assert "quokka" not in repr(talk.memory.recall("ann", "quokka", skip=[heard.message_id]))
+
+
+def test_a_first_recall_reads_no_stored_text(busy, open_memory, monkeypatch):
+    monkeypatch.delattr(message_index, "features")
+    assert best(open_memory(), "stapler") == [CHATTER[2]]
+
+
+def test_messages_without_features_rank_the_same(busy, open_memory, catalog):
+    ranking = best(busy, "Who fixed the printer?", 5)
+    with catalog.write() as connection:
+        connection.execute(update(messages).values(features=None))
+    assert best(open_memory(), "Who fixed the printer?", 5) == ranking
+
+
+def test_an_erased_word_leaves_the_features(talk, catalog):
+    def is_stored(term):
+        with catalog.read() as connection:
+            stored = b"".join(connection.scalars(select(messages.c.features)))
+        return code(term).to_bytes(4, "little") in stored
+
+    (fact,) = talk("I live in Berlin.").remembered
+    assert is_stored("berlin")
+    talk.memory.forget("ann", fact.id)
+    assert not is_stored("berlin")
+
+
+def test_an_index_is_the_same_whether_it_grew_or_was_built_at_once(memory, catalog):
+    def refreshed(index):
+        with catalog.read() as connection:
+            index.refresh(connection, find_user(connection, "ann"))
+        return index
+
+    grown = message_index.MessageIndex()
+    for at, text in enumerate([*CHATTER, "?", *CHATTER, "printer printer"]):
+        tell(memory, f"session {at % 3}", text, name=("Mel", "Mel", "Tomas")[at % 3], id=str(at))
+        refreshed(grown)
+    whole = refreshed(message_index.MessageIndex())
+    for trait in ("session", "speaker", "before", "after", "length", "asks", "dated", "worth"):
+        assert grown[trait].tolist() == whole[trait].tolist(), trait
+    assert whole["before"].tolist() == [-1, -1, -1, *range(9)]
+    for index in (grown, whole):
+        assert index.postings.positions("printer").tolist() == [1, 7, 11, 11]
 
 
 @pytest.mark.parametrize(
