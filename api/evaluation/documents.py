@@ -16,10 +16,9 @@ from wellread.core.progress import OnProgress, Progress
 from wellread.core.settings import Settings
 from wellread.memory.records import Message
 from wellread.search.hits import Hit
+from wellread.search.searcher import MOST_HITS
 
 QUESTIONS_FILE = "questions.jsonl"
-WORST_LISTED = 10
-# Enough passages to come from ten files.
 _HITS = 20
 
 
@@ -42,6 +41,8 @@ def evaluate(
         Assistant(settings=replace(settings.embedded_in(keep or Path(scratch)), handoff="off")) as assistant,
     ):
         report = assistant.ingest(folder / "docs", on_progress=on_progress)
+        # The stores are open by now. The agent is not, and takes its prompts and tools from the real home.
+        assistant.settings = replace(assistant.settings, home=settings.home)
         outcomes: list[_Outcome] = []
         for case in cases:
             on_progress(Progress("asking", len(outcomes), len(cases)))
@@ -62,7 +63,7 @@ def evaluate(
         },
         "model": settings.model or None,
         "usage": asdict(usage),
-        "worst": [outcome.details for outcome in worst[:WORST_LISTED]],
+        "worst": [outcome.details for outcome in worst[: figures.WORST_LISTED]],
     }
 
 
@@ -77,7 +78,7 @@ def _try(assistant: Assistant, case: Case) -> _Outcome:
     answered = time.perf_counter()
     cited = [_place(citation) for citation in reply.citations]
     # A search by itself has no conversation to go by.
-    scores = {} if history else figures.search_scores(case, [_place(hit) for hit in hits])
+    scores = {} if history else figures.search_scores(case, _ranking(assistant, case, hits))
     own = figures.answer_scores(case, reply.status, reply.answer, cited)
     if assistant.settings.model:
         task = score_task(
@@ -95,6 +96,15 @@ def _try(assistant: Assistant, case: Case) -> _Outcome:
         "found": [{"source": source, "page": page} for source, page in map(_place, hits[:3])],
     }
     return _Outcome(scores | own, details, searched - began, answered - searched, reply.usage)
+
+
+def _ranking(assistant: Assistant, case: Case, hits: list[Hit]) -> list[figures.Place]:
+    """The hits, and more where long files have kept a right one from its place among the first ten."""
+    found = [_place(hit) for hit in hits]
+    files = {source for source, _ in found}
+    if len(hits) == _HITS and len(files) < 10 and any(gold.source not in files for gold in case.sources):
+        found += map(_place, assistant.search(case.question, MOST_HITS))
+    return found
 
 
 def _place(found: Hit | Citation) -> figures.Place:

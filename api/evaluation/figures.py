@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from wellread.api.evaluation.cases import Case
 
 LONGEST_RIGHT_ANSWER = 400
+WORST_LISTED = 10
 # A file's path under `docs/`, and a page.
 Place = tuple[str, int | None]
 

@@ -13,9 +13,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from wellread.api.evaluation.cases import read_lines
-from wellread.api.evaluation.figures import milliseconds
+from wellread.api.evaluation.figures import WORST_LISTED, milliseconds
 from wellread.core.catalog import Catalog, batches
-from wellread.core.errors import InvalidInputError
 from wellread.core.models.local import LocalModels
 from wellread.core.settings import Settings
 from wellread.memory.limits import BATCH_MESSAGES
@@ -25,7 +24,6 @@ from wellread.memory.service import Memory
 FILES = ("users.jsonl", "cases.jsonl")
 _MESSAGES_RECALLED = 10
 _FACTS_RECALLED = 3
-_WORST_SHOWN = 10
 
 Json = dict[str, Any]
 
@@ -54,8 +52,6 @@ class Case(BaseModel):
 def evaluate(folder: Path, settings: Settings) -> Json:
     """Score the folder in a scratch home. The result has the figures, `latency_ms` and the `worst` cases."""
     users, cases = (folder / name for name in FILES)
-    if not (users.is_file() or cases.is_file()):
-        raise InvalidInputError(f"{folder} has neither {FILES[0]} nor {FILES[1]}")
     with _scratch(settings) as memory:
         return (
             _score_users(memory, read_lines(users, _User))
@@ -89,7 +85,7 @@ def score_cases(memory: Memory, cases: list[Case]) -> Json:
         "cases": len(cases),
         **_means(passed),
         "latency_ms": milliseconds(seconds),
-        "worst": worst[:_WORST_SHOWN],
+        "worst": worst[:WORST_LISTED],
     }
 
 
@@ -134,7 +130,7 @@ def _score_users(memory: Memory, users: list[_User]) -> Json:
         **_means(scores),
         "latency_ms": milliseconds(seconds),
         "messages_per_second": round(stored / importing) if stored else 0,
-        "worst": sorted(worst, key=lambda case: case["score"])[:_WORST_SHOWN],
+        "worst": sorted(worst, key=lambda case: case["score"])[:WORST_LISTED],
     }
 
 
