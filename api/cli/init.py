@@ -44,12 +44,16 @@ def init(
     from wellread.core.chat.messages import ChatMessage
     from wellread.core.settings import SETTINGS_FILE, variable_for
 
-    settings = load_settings(home)
+    settings, dropped = load_settings(home), {}
     if model is not None:
         chosen = {
             "model": model,
             "openai_base_url": settings.openai_base_url if base_url is None else base_url,
         }
+        if not _is_same_server(settings, chosen["openai_base_url"]):
+            # A saved key is for the old server. One in the environment is for this one, and is not saved.
+            dropped = {"openai_api_key": ""}
+            settings = replace(settings, openai_api_key=os.environ.get(variable_for("openai_api_key"), ""))
     elif base_url is not None:
         raise InvalidInputError("--base-url needs --model")
     else:
@@ -59,7 +63,7 @@ def init(
         say(f"Testing {name}...", dim=True, err=True)
         ChatModel(_with(settings, chosen), name).complete([ChatMessage("user", "Reply with the word: ready")])
     path = settings.home / SETTINGS_FILE
-    _save(path, chosen)
+    _save(path, chosen | dropped)
     for setting, value in chosen.items():
         if os.environ.get(variable := variable_for(setting), value) not in (value, ""):
             say(f"{variable} is set, and overrides this choice until you unset it.", fg="yellow", err=True)
@@ -83,7 +87,7 @@ def _interview(settings: "Settings") -> dict[str, str]:
     _check_address(address)
     chosen = {"openai_base_url": address}
     # A key is offered again only to the server that it was set for.
-    keeps = bool(settings.openai_api_key) and address == (settings.openai_base_url or _OPENAI)
+    keeps = bool(settings.openai_api_key) and _is_same_server(settings, address)
     hint = "Enter keeps the one that is set" if keeps else "Enter for none"
     key = typer.prompt(f"API key ({hint})", default="", show_default=False, hide_input=True, err=True).strip()
     if key or not keeps:
@@ -95,6 +99,10 @@ def _interview(settings: "Settings") -> dict[str, str]:
         )
     only = offered[0] if len(offered) == 1 else None
     return {"model": typer.prompt("Model", default=only, err=True).strip(), **chosen}
+
+
+def _is_same_server(settings: "Settings", address: str) -> bool:
+    return (address or _OPENAI).rstrip("/") == (settings.openai_base_url or _OPENAI).rstrip("/")
 
 
 def _with(settings: "Settings", chosen: Mapping[str, str]) -> "Settings":
