@@ -5,12 +5,12 @@ import logging
 import os
 import threading
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property, partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, cast
 
 from wellread.core.catalog import Catalog
-from wellread.core.errors import StorageError
+from wellread.core.errors import InvalidInputError, StorageError
 from wellread.core.models.local import LocalModels
 from wellread.core.settings import Settings
 from wellread.search.hits import EVERYTHING, Filter, Hit
@@ -30,12 +30,13 @@ if TYPE_CHECKING:
     from wellread.agent.replies import Reply
     from wellread.agent.service import Agent
     from wellread.agent.tools import Services, Tool
+    from wellread.api.exports import UserExport
     from wellread.api.keys import Keys
     from wellread.ingest.documents import Documents, Totals
     from wellread.ingest.generations import Generations
     from wellread.ingest.report import IngestReport
     from wellread.ingest.sync import Sync
-    from wellread.memory.records import Message
+    from wellread.memory.records import Imported, Message, Usable
     from wellread.memory.service import Memory
 
 PathLike = str | os.PathLike[str]
@@ -46,6 +47,21 @@ R = TypeVar("R")
 def _with_parameters_of(_: Callable[P, object]) -> Callable[[Callable[..., R]], Callable[P, R]]:
     """Tells type checkers and editors what a method's `**details` are."""
     return lambda method: method
+
+
+def _part(build: Callable[[Any], R]) -> "cached_property[R]":
+    """A part that is built once. From Python 3.12 on, `cached_property` lets each thread build its own."""
+    name = build.__name__
+
+    @wraps(build)
+    def once(assistant: Any) -> R:
+        # A lock for each part, so that MCP servers that are slow to start hold up no other.
+        with assistant._building.setdefault(name, threading.Lock()):
+            if name not in vars(assistant):
+                vars(assistant)[name] = build(assistant)
+            return cast(R, vars(assistant)[name])
+
+    return cached_property(once)
 
 
 class Assistant:
@@ -64,7 +80,10 @@ class Assistant:
         workflows: Sequence["Workflow"] = (),
         **given: object,
     ) -> None:
-        self._loading_tools = threading.Lock()
+        beside = [name for name, value in {"home": home, **given}.items() if value is not None]
+        if settings and beside:
+            raise InvalidInputError(f"`settings` holds every setting: put {', '.join(beside)} in it")
+        self._building: dict[str, threading.Lock] = {}
         self._given_tools, self._given_workflows = tuple(tools), tuple(workflows)
         self.settings = settings or Settings.load(home=home, **given)
         self.catalog = Catalog(self.settings)
@@ -195,6 +214,22 @@ class Assistant:
 
         return relay(lambda: self.stream(question, **details))
 
+    def export(self, user: str, *, usable: "Usable | None" = None) -> "UserExport":
+        """A user's facts, messages and tasks. Answers that drew on documents since removed are left blank."""
+        from wellread.api.callers import Caller
+        from wellread.api.exports import with_tasks
+
+        memory = self.memory.export(user, usable=usable or Caller(self).acting_for(user).usable)
+        return with_tasks(memory, self.tasks, user)
+
+    def add_export(self, user: str, saved: "UserExport") -> "Imported":
+        """Add an export to what a user has. Adding it again changes nothing."""
+        from wellread.api.exports import add_tasks
+
+        imported = self.memory.restore(user, saved)
+        add_tasks(saved, self.tasks, user)
+        return imported
+
     def erase(self, user: str) -> None:
         """Erase a user: their private uploads, their memory, their keys and all else of theirs."""
         from wellread.api.private_uploads import PrivateUploads
@@ -214,45 +249,45 @@ class Assistant:
         self.library.close()
         self.catalog.close()
 
-    @cached_property
+    @_part
     def documents(self) -> "Documents":
         from wellread.ingest.documents import Documents
 
         return Documents(self.catalog)
 
-    @cached_property
+    @_part
     def keys(self) -> "Keys":
         from wellread.api.keys import Keys
 
         return Keys(self.catalog)
 
-    @cached_property
+    @_part
     def memory(self) -> "Memory":
         from wellread.memory.service import Memory
 
         return Memory(self.catalog, self.models, self.settings)
 
-    @cached_property
+    @_part
     def agent(self) -> "Agent":
         from wellread.agent.quoting.quoter import Quoter
         from wellread.agent.service import Agent
 
         return Agent(self.services, Quoter(self.searcher, self.models), self._tools, self._workflows)
 
-    @cached_property
+    @_part
     def services(self) -> "Services":
         from wellread.agent.tools import Services
 
         parts = (self.settings, self.catalog, self.models, self.searcher, self.memory)
         return Services(*parts, lambda: self.documents, self.library)
 
-    @cached_property
+    @_part
     def tasks(self) -> "TaskList":
         from wellread.agent.builtin.tasks import TaskList
 
         return TaskList(self.catalog, self.settings)
 
-    @cached_property
+    @_part
     def generations(self) -> "Generations":
         from wellread.ingest.generations import Generations
 
@@ -264,12 +299,9 @@ class Assistant:
         from wellread.api.tables import stored_tables
 
         builtin = default_tools(self.settings, partial(stored_tables, self.catalog))
-        # Turns that arrive together must not each start the MCP servers.
-        with self._loading_tools:
-            configured = self._configured.tools
-        return [*builtin, *configured, *map(as_tool, self._given_tools)]
+        return [*builtin, *self._configured.tools, *map(as_tool, self._given_tools)]
 
-    @cached_property
+    @_part
     def _configured(self) -> "ConfiguredTools":
         from wellread.agent.adapters import ConfiguredTools
 
