@@ -14,7 +14,7 @@ from wellread.core.collections import (
     is_private,
     private_collection,
 )
-from wellread.core.errors import ForbiddenError, InvalidInputError
+from wellread.core.errors import ForbiddenError, InvalidInputError, NotFoundError
 from wellread.memory.limits import check_id
 from wellread.search.hits import Filter
 
@@ -71,11 +71,15 @@ class Caller:
             raise InvalidInputError("this needs a user: name one in the header X-Wellread-User")
         return self.user
 
-    def sees(self, user: str | None) -> bool:
-        """Whether something stored for this user, or for nobody, is the caller's to see."""
-        if self.user is None:
-            return self.role == "owner"
-        return user == self.user
+    def listed_user(self) -> str | None:
+        """The user whose rows a listing holds. Only the owner lists everybody's."""
+        return self.user if self.role == "owner" else self.required_user()
+
+    def as_user_of(self, what: str, user: str | None) -> "Caller":
+        """The caller acting for the user that something belongs to. Another's does not exist."""
+        if not (self.role == "owner" if self.user is None else user == self.user):
+            raise NotFoundError(f"there is no such {what}")
+        return self.acting_for(user)
 
     def within(self, collections: Sequence[str] | None) -> "Caller":
         """The caller kept to these collections, each of which must be in reach. None changes nothing."""

@@ -1,7 +1,6 @@
-"""Users' and services' keys, and the web page's sign-ins."""
+"""Users' and services' keys."""
 
 import hashlib
-import hmac
 import secrets
 import time
 from collections.abc import Sequence
@@ -13,16 +12,13 @@ from sqlalchemy import Row, bindparam, case, delete, insert, select, update
 from wellread.core.catalog import Catalog
 from wellread.core.collections import ALL_SHARED, DEFAULT_COLLECTION, check_collection, is_private
 from wellread.core.errors import InvalidInputError, NotFoundError
-from wellread.core.schema.keys import keys, sign_ins
+from wellread.core.schema.keys import keys
 from wellread.memory.limits import check_id, storable
 from wellread.memory.times import DAY, iso
 from wellread.memory.users import enrol_user
 
-LINK_MINUTES = 30
-SIGN_IN_DAYS = 30
 _LARGEST_LIMIT = 10**15
 _BY_DIGEST = select(keys).where(keys.c.digest == bindparam("digest"))
-_SIGN_IN_PREFIX = "wrs-"
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +36,6 @@ class Key:
     daily_tokens: int | None
     tokens_today: int
     created_at: str
-
-
-@dataclass(frozen=True, slots=True)
-class SignIn:
-    """Who a token stands for: a key, or else the owner."""
-
-    key: Key | None
 
 
 class Keys:
@@ -83,7 +72,7 @@ class Keys:
         with self._catalog.write() as connection:
             if user is not None:
                 enrol_user(self._catalog, connection, user)
-            return secret, _key(connection.execute(insert(keys).returning(keys), row).one())
+            return secret, key_from(connection.execute(insert(keys).returning(keys), row).one())
 
     def list(self, user: str | None = None) -> Sequence[Key]:
         query = select(keys).order_by(keys.c.created_at)
@@ -91,7 +80,7 @@ class Keys:
             check_id("user id", user)
             query = query.where(keys.c.user_id == user)
         with self._catalog.read() as connection:
-            return [_key(row) for row in connection.execute(query)]
+            return [key_from(row) for row in connection.execute(query)]
 
     def grant(self, key_id: str, collections: Sequence[str]) -> Key:
         """Give a key these collections in place of those that it had."""
@@ -104,7 +93,7 @@ class Keys:
     def find(self, secret: str) -> Key | None:
         with self._catalog.read() as connection:
             row = connection.execute(_BY_DIGEST, {"digest": _digest(secret)}).first()
-        return _key(row) if row else None
+        return key_from(row) if row else None
 
     def charge(self, key_id: str, tokens: int) -> None:
         today = _today()
@@ -121,53 +110,7 @@ class Keys:
         if row is None:
             # The id is not repeated, in case it was the key itself.
             raise NotFoundError("there is no key with that id: `wellread keys list` shows the ids")
-        return _key(row)
-
-
-class SignIns:
-    """Tokens that a browser holds in place of a key. A new owner's key voids them all."""
-
-    def __init__(self, catalog: Catalog, owner_key: str) -> None:
-        self._catalog = catalog
-        self._owner_key = owner_key.encode()
-
-    def start(self, key: Key | None) -> str:
-        return self._add(key, SIGN_IN_DAYS * DAY, is_link=False)
-
-    def link(self) -> str:
-        """A code that signs the owner in once."""
-        return self._add(None, LINK_MINUTES * 60, is_link=True)
-
-    def redeem(self, code: str) -> str | None:
-        with self._catalog.write() as connection:
-            found = connection.execute(delete(sign_ins).where(*self._valid(code), sign_ins.c.is_link))
-        return self.start(None) if found.rowcount else None
-
-    def find(self, token: str) -> SignIn | None:
-        if not token.startswith(_SIGN_IN_PREFIX):
-            return None
-        query = select(keys).select_from(sign_ins.outerjoin(keys))
-        with self._catalog.read() as connection:
-            row = connection.execute(query.where(*self._valid(token), ~sign_ins.c.is_link)).first()
-        return SignIn(_key(row) if row.id else None) if row else None
-
-    def end(self, token: str) -> None:
-        with self._catalog.write() as connection:
-            connection.execute(delete(sign_ins).where(*self._valid(token)))
-
-    def _add(self, key: Key | None, seconds: float, *, is_link: bool) -> str:
-        token, now = _SIGN_IN_PREFIX + secrets.token_urlsafe(24), time.time()
-        row = {"digest": self._digest(token), "key_id": key and key.id, "is_link": is_link}
-        with self._catalog.write() as connection:
-            connection.execute(delete(sign_ins).where(sign_ins.c.expires_at < now))
-            connection.execute(insert(sign_ins).values(**row, expires_at=now + seconds))
-        return token
-
-    def _valid(self, token: str) -> tuple[Any, ...]:
-        return sign_ins.c.digest == self._digest(token), sign_ins.c.expires_at > time.time()
-
-    def _digest(self, token: str) -> bytes:
-        return hmac.digest(self._owner_key, token.encode(errors="replace"), "sha256")
+        return key_from(row)
 
 
 def shown_once(secret: str, key: Key) -> dict[str, object]:
@@ -193,7 +136,7 @@ def _grantable(collections: Sequence[str]) -> list[str]:
     return names
 
 
-def _key(row: Row[*tuple[Any, ...]]) -> Key:
+def key_from(row: Row[*tuple[Any, ...]]) -> Key:
     used = row.tokens if row.day == _today() else 0
     granted = tuple(row.collections)
     return Key(row.id, row.user_id, row.name, granted, row.rate, row.daily_tokens, used, iso(row.created_at))

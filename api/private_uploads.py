@@ -9,7 +9,7 @@ from sqlalchemy import delete, func, select, update
 
 from wellread.core import changelog
 from wellread.core.collections import private_collection
-from wellread.core.errors import NotFoundError, TooLargeError
+from wellread.core.errors import ConflictError, NotFoundError, TooLargeError
 from wellread.core.generations import active_generation
 from wellread.core.locks import LIBRARY
 from wellread.core.progress import unwatched
@@ -19,6 +19,9 @@ from wellread.ingest import store
 
 if TYPE_CHECKING:
     from wellread.api.assistant import Assistant
+
+# In place of the token, from an erasure's start to its end.
+_ERASING = "erasing"
 
 
 class PrivateUploads:
@@ -41,7 +44,10 @@ class PrivateUploads:
         new = self._catalog.insert(private_collections).values(name=self.collection, token=uuid.uuid4().hex)
         with self._catalog.write(LIBRARY) as connection:
             connection.execute(new.on_conflict_do_nothing())
-            return str(connection.scalar(select(private_collections.c.token).where(self._this)))
+            token = str(connection.scalar(select(private_collections.c.token).where(self._this)))
+        if token == _ERASING:
+            raise ConflictError("this user is being erased. If that was interrupted, erase them again")
+        return token
 
     @contextmanager
     def storing(self, token: str, sizes: Mapping[str, int]) -> Iterator[None]:
@@ -61,10 +67,10 @@ class PrivateUploads:
         if self._token() is None:
             return
         with self._catalog.write(LIBRARY) as connection:
-            connection.execute(update(private_collections).where(self._this).values(token=uuid.uuid4().hex))
+            connection.execute(update(private_collections).where(self._this).values(token=_ERASING))
         self._remove()
         with self._catalog.write(LIBRARY) as connection:
-            connection.execute(delete(private_collections).where(self._this))
+            connection.execute(delete(private_collections).where(self._this).filter_by(token=_ERASING))
 
     def _token(self) -> str | None:
         with self._catalog.read() as connection:

@@ -1,12 +1,14 @@
 """`wellread documents`."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from wellread.api.cli.options import Collections, Home, Json, open_assistant
 from wellread.api.cli.output import plural, say, show_json
+from wellread.api.cli.paging import every
 
 group = typer.Typer(no_args_is_help=True)
 app = typer.Typer()
@@ -19,11 +21,7 @@ def list_documents(collection: Collections = None, home: Home = None, as_json: J
     from wellread.ingest.documents import MOST_LISTED
 
     with open_assistant(home) as assistant:
-        page = assistant.documents.page(collection, limit=MOST_LISTED)
-        documents = list(page.documents)
-        while page.next:
-            page = assistant.documents.page(collection, limit=MOST_LISTED, cursor=page.next)
-            documents += page.documents
+        documents = every("documents", partial(assistant.documents.page, collection), MOST_LISTED)
         unread = assistant.documents.unread(collection)
     if as_json:
         show_json({"documents": documents, "unread": unread})
@@ -33,10 +31,7 @@ def list_documents(collection: Collections = None, home: Home = None, as_json: J
         say(f"{document.id}  {document.collection}  {document.source}  ({size})")
     for file in unread:
         state = "failed" if file.failed else "skipped"
-        say(
-            f"{state:<16}  {file.collection}  {file.source}: {file.reason}",
-            dim=True,
-        )
+        say(f"{state:<16}  {file.collection}  {file.source}: {file.reason}", dim=True)
 
 
 @group.command()

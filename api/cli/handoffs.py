@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from wellread.api.cli.options import Home, Json, open_assistant
+from wellread.api.cli.options import Home, Json, OnlyUser, open_assistant
 from wellread.api.cli.output import say, show_json
-from wellread.api.cli.traces import OnlyUser
 
 app = typer.Typer()
 handoffs = typer.Typer(no_args_is_help=True)

@@ -1,21 +1,22 @@
 """`wellread memory` and `wellread sessions`."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wellread.api.cli.options import LOGIN_NAME, Home, Json, User, open_assistant
 from wellread.api.cli.output import plural, say, show_json
+from wellread.api.cli.paging import every
 from wellread.api.wire import to_json
 from wellread.core.errors import InvalidInputError
 from wellread.memory.limits import PAGE_SIZE
-from wellread.memory.records import Export, Fact, Imported, Message, NewMessage, Usable
+from wellread.memory.records import Fact, Imported, Message, NewMessage, Usable
 
 if TYPE_CHECKING:
     from wellread.api.assistant import Assistant
+    from wellread.api.exports import UserExport
 
 memory, sessions = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)
 app = typer.Typer()
@@ -35,7 +36,7 @@ def list_facts(
 ) -> None:
     """List the facts, the latest first."""
     with open_assistant(home) as assistant:
-        facts = _every("facts", partial(assistant.memory.facts, user, history=history))
+        facts = every("facts", partial(assistant.memory.facts, user, history=history), PAGE_SIZE)
     if as_json:
         show_json({"facts": facts, "next": None})
         return
@@ -81,7 +82,7 @@ def recall(
 ) -> None:
     """Search the facts and past messages."""
     with open_assistant(home) as assistant:
-        found = assistant.memory.recall(user, query, k, usable=_usable(assistant))
+        found = assistant.memory.recall(user, query, k, usable=_usable(assistant, user))
     if as_json:
         show_json(found)
         return
@@ -98,9 +99,9 @@ def export(
     home: Home = None,
     as_json: Json = False,
 ) -> None:
-    """Write every fact and message as JSON."""
+    """Write every fact, message and task as JSON."""
     with open_assistant(home) as assistant:
-        saved = assistant.memory.export(user, usable=_usable(assistant))
+        saved = assistant.export(user)
     if file is None:
         show_json(saved)
         return
@@ -109,7 +110,7 @@ def export(
         file.write_text(to_json(saved, indent=2), encoding="utf-8")
     except OSError as error:
         raise InvalidInputError(f"{file} cannot be written: {error.strerror}") from error
-    counts = {"facts": len(saved.facts), "messages": len(saved.messages)}
+    counts = {"facts": len(saved.facts), "messages": len(saved.messages), "tasks": len(saved.tasks)}
     show_json({"file": file, **counts}) if as_json else say(f"Saved {file}.")
 
 
@@ -126,10 +127,10 @@ def import_file(
     """Add an export, or a conversation held elsewhere."""
     given = _read(file)
     with open_assistant(home) as assistant:
-        if isinstance(given, Export):
-            imported = assistant.memory.restore(user, given)
-        else:
+        if isinstance(given, list):
             imported = assistant.memory.import_messages(user, session or file.stem, given)
+        else:
+            imported = assistant.add_export(user, given)
     show_json(imported) if as_json else say(_describe(imported))
 
 
@@ -152,7 +153,7 @@ def erase(
 def list_sessions(user: User = LOGIN_NAME, home: Home = None, as_json: Json = False) -> None:
     """List the sessions, latest first. Resume one with `wellread chat --session`."""
     with open_assistant(home) as assistant:
-        found = _every("sessions", partial(assistant.memory.sessions, user))
+        found = every("sessions", partial(assistant.memory.sessions, user), PAGE_SIZE)
     if as_json:
         show_json({"sessions": found, "next": None})
     for session in () if as_json else found:
@@ -164,9 +165,8 @@ def list_sessions(user: User = LOGIN_NAME, home: Home = None, as_json: Json = Fa
 def show(session: SessionId, user: User = LOGIN_NAME, home: Home = None, as_json: Json = False) -> None:
     """Show a session's messages."""
     with open_assistant(home) as assistant:
-        messages = _every(
-            "messages", partial(assistant.memory.messages, user, session, usable=_usable(assistant))
-        )
+        read_page = partial(assistant.memory.messages, user, session, usable=_usable(assistant, user))
+        messages = every("messages", read_page, PAGE_SIZE)
     if as_json:
         show_json({"messages": messages, "next": None})
     for message in () if as_json else messages:
@@ -181,29 +181,24 @@ def delete(session: SessionId, user: User = LOGIN_NAME, home: Home = None, as_js
     show_json({"erased": True}) if as_json else say(f"Deleted {session}.")
 
 
-def _usable(assistant: "Assistant") -> Usable:
-    from wellread.search.hits import EVERYTHING
+def _usable(assistant: "Assistant", user: str) -> Usable:
+    from wellread.api.callers import Caller
 
-    return partial(assistant.searcher.usable, where=EVERYTHING)
-
-
-def _every(field: str, read_page: Callable[..., Any]) -> list[Any]:
-    page = read_page(limit=PAGE_SIZE)
-    items = list(getattr(page, field))
-    while page.next:
-        page = read_page(limit=PAGE_SIZE, cursor=page.next)
-        items += getattr(page, field)
-    return items
+    return Caller(assistant).acting_for(user).usable
 
 
-def _read(file: Path) -> Export | list[NewMessage]:
-    from pydantic import TypeAdapter, ValidationError
+def _read(file: Path) -> "UserExport | list[NewMessage]":
+    from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+    from wellread.api.exports import UserExport
 
     try:
         data = file.read_bytes().removeprefix(b"\xef\xbb\xbf").lstrip()
         if data.startswith(b"["):
-            return TypeAdapter(list[NewMessage]).validate_json(data)
-        return TypeAdapter(Export).validate_json(data)
+            return TypeAdapter(list[NewMessage], config=ConfigDict(coerce_numbers_to_str=True)).validate_json(
+                data
+            )
+        return TypeAdapter(UserExport).validate_json(data)
     except OSError as error:
         raise InvalidInputError(f"{file} cannot be read: {error.strerror}") from error
     except ValidationError as error:

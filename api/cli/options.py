@@ -32,6 +32,7 @@ User = Annotated[
     str, typer.Option("--user", "-u", callback=_login_name, help="Whose memory. Default: your login name.")
 ]
 LOGIN_NAME: Any = None
+OnlyUser = Annotated[str | None, typer.Option("--user", "-u", help="Only this user's. Default: everybody's.")]
 Collections = Annotated[list[str] | None, typer.Option("--collection", "-c", help="Only this collection.")]
 Paths = Annotated[
     list[str] | None, typer.Option("--path", help="Only this folder, file or wildcard pattern.")

@@ -9,13 +9,13 @@ from wellread.api.cli.options import (
     Collections,
     Home,
     Json,
+    OnlyUser,
     Paths,
     User,
     filter_of,
     open_assistant,
 )
 from wellread.api.cli.output import say, show_json
-from wellread.api.cli.traces import OnlyUser
 from wellread.api.cli.turns import json_object, show_turn
 from wellread.api.wire import to_json
 

@@ -26,9 +26,9 @@ def serve(
     import uvicorn
 
     from wellread.api.http.app import create_app
-    from wellread.api.keys import LINK_MINUTES
     from wellread.api.logs import log_for_a_server
     from wellread.api.owner_key import KEY_FILE
+    from wellread.api.sign_ins import LINK_MINUTES
     from wellread.core.locks import SERVING
 
     try:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wellread.api.cli.options import Home, Json, open_assistant
+from wellread.api.cli.options import Home, Json, OnlyUser, open_assistant
 from wellread.api.cli.output import plural, say, show_json
 from wellread.api.wire import to_json
 from wellread.core.errors import NotFoundError
@@ -19,7 +19,6 @@ feedback = typer.Typer(no_args_is_help=True)
 app.add_typer(feedback, name="feedback", help="Rate answers, and export the ratings as evaluation cases.")
 
 TraceId = Annotated[str, typer.Argument(metavar="[TRACE]", help="A reply's `trace`. Default: the latest.")]
-OnlyUser = Annotated[str | None, typer.Option("--user", "-u", help="Only this user's. Default: everybody's.")]
 Comment = Annotated[str, typer.Option(help="What was good or wrong.")]
 _SHOWN_CHARACTERS = 200
 
@@ -49,10 +48,16 @@ def trace(
 
 
 @feedback.command()
-def up(trace_id: TraceId = "", comment: Comment = "", home: Home = None, as_json: Json = False) -> None:
+def up(
+    trace_id: TraceId = "",
+    comment: Comment = "",
+    user: OnlyUser = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
     """Mark an answer as good."""
     with open_assistant(home) as assistant:
-        rated = assistant.agent.feedback.give(_named(assistant, trace_id).id, "up", comment=comment)
+        rated = assistant.agent.feedback.give(_named(assistant, trace_id, user).id, "up", comment=comment)
     show_json(rated) if as_json else say(f"Rated {rated.trace} up.")
 
 
@@ -62,12 +67,13 @@ def down(
     comment: Comment = "",
     answer: Annotated[str, typer.Option(help="Words that the right answer holds.")] = "",
     source: Annotated[list[str] | None, typer.Option(help="A document that holds it, as cited.")] = None,
+    user: OnlyUser = None,
     home: Home = None,
     as_json: Json = False,
 ) -> None:
     """Mark an answer as bad, and say what would have been right."""
     with open_assistant(home) as assistant:
-        own = _named(assistant, trace_id).id
+        own = _named(assistant, trace_id, user).id
         rated = assistant.agent.feedback.give(
             own, "down", comment=comment, answer=answer, sources=source or ()
         )
@@ -88,7 +94,7 @@ def export(user: OnlyUser = None, home: Home = None, as_json: Json = False) -> N
         say(f"Fill in `sources` where it is null ({plural(unlabelled, 'case')}): eval skips those.", err=True)
 
 
-def _named(assistant: "Assistant", trace_id: str, user: str | None = None) -> "Trace":
+def _named(assistant: "Assistant", trace_id: str, user: str | None) -> "Trace":
     if trace_id:
         return assistant.agent.traces.get(trace_id)
     if latest := assistant.agent.traces.latest(user, limit=1):

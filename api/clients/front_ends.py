@@ -10,6 +10,9 @@ from collections.abc import Sequence
 
 Said = tuple[str, str]
 
+# Between an answer and its list of sources.
+RULE = "\n\n---\n"
+_SOURCE_LINE = re.compile(r"- \[\d+\] ")
 _TITLE_CHARACTERS = 48
 # A front end's instruction stands at the start of its message.
 _OPENING_CHARACTERS = 400
@@ -29,6 +32,12 @@ _TITLE_REQUEST = re.compile(
 _TASK = re.compile(r"\s*#+ Task:")
 _EMPTY_RESULTS: dict[str, object] = {"follow_ups": [], "tags": [], "queries": [], "text": "", "prompt": ""}
 _QUOTED_QUESTION = re.compile(r"^(?:user|human)[:：] *(.+)", re.IGNORECASE | re.MULTILINE)
+
+
+def without_sources(answer: str) -> str:
+    """An earlier answer as the front end sends it back, less the list of sources that ended it."""
+    text, rule, rest = answer.rpartition(RULE)
+    return text if rule and rest and all(map(_SOURCE_LINE.match, rest.splitlines())) else answer
 
 
 def own_words(content: str) -> str:

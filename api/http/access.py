@@ -11,18 +11,35 @@
 
 - For a user named in the body, begin with `caller = caller.acting_for(body.user)`.
 - Search with `caller.where`, list with `caller.collections`, and show stored answers with `caller.usable`.
-- For something found by its id alone, answer 404 unless `caller.sees(its_user)`.
+- For something found by its id alone, begin with `caller = caller.as_user_of(what, its_user)`.
 - Run whatever calls the chat model through `turns.turn_response`, which applies the limits and streams.
 """
 
 from typing import Annotated
+from urllib.parse import unquote
 
 from fastapi import Depends, Request
 from fastapi.openapi.models import HTTPBearer
+from fastapi.routing import APIRoute
 from fastapi.security.base import SecurityBase
+from starlette.routing import Match
+from starlette.types import Scope
 
 from wellread.api.assistant import Assistant
 from wellread.api.callers import Caller
+
+
+class ExactIds(APIRoute):
+    """Matches the path before it is decoded, so that `%2F` in an id never becomes a separator."""
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        raw = scope.get("raw_path")
+        if raw is None or b"%2f" not in raw.lower():
+            return super().matches(scope)
+        match, child = super().matches({**scope, "path": raw.decode(errors="replace").partition("?")[0]})
+        if match != Match.NONE:
+            child["path_params"] = {name: unquote(value) for name, value in child["path_params"].items()}
+        return match, child
 
 
 class _Known(SecurityBase):

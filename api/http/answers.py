@@ -11,7 +11,7 @@ from wellread.agent.replies import Reply
 from wellread.api.callers import Caller
 from wellread.api.http.access import Calling
 from wellread.api.http.responses import respond
-from wellread.api.http.turns import turn_response
+from wellread.api.http.turns import STREAMS, Streamable, turn_response
 from wellread.search.hits import Filter, Hit
 from wellread.search.searcher import LONGEST_QUERY, MOST_HITS
 
@@ -39,7 +39,7 @@ class SearchRequest(Filtered):
     user: str | None = Field(None, description="Whose private uploads to search as well.")
 
 
-class AskRequest(Filtered):
+class AskRequest(Filtered, Streamable):
     question: str = Field(min_length=1, max_length=LONGEST_QUERY)
     user: str | None = Field(
         None, description="Whose memory to use and add to. Without one, nothing is remembered."
@@ -50,7 +50,6 @@ class AskRequest(Filtered):
         None, alias="schema", description="A JSON Schema for the reply's `data`."
     )
     review: bool | None = Field(None, description="Have the model review its answer. Default: the setting.")
-    stream: bool = Field(False, description="Send server-sent events. The last, `done`, holds the reply.")
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def search(body: SearchRequest, caller: Calling) -> Response:
     return respond(Hits(caller.assistant.search(body.query, body.k, where=where)))
 
 
-@router.post("/ask", response_model=Reply, responses={200: {"content": {"text/event-stream": {}}}})
+@router.post("/ask", response_model=Reply, responses=STREAMS)
 async def ask(body: AskRequest, caller: Calling) -> Response:
     """Answer a question, with citations."""
     caller = caller.acting_for(body.user)

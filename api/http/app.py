@@ -33,8 +33,8 @@ from wellread.api.http.idempotency import Idempotency
 from wellread.api.http.mcp import McpEndpoint
 from wellread.api.http.responses import ERROR_RESPONSES, handle_errors
 from wellread.api.jobs import Jobs
-from wellread.api.keys import SignIns
 from wellread.api.owner_key import owner_key
+from wellread.api.sign_ins import SignIns
 from wellread.core.errors import WellreadError
 
 log = logging.getLogger("wellread")
@@ -58,6 +58,8 @@ def create_app(assistant: Assistant) -> FastAPI:
         version=version("wellread"),
         lifespan=lifespan,
         redoc_url=None,
+        # Clients shorten `users/kim/sessions/..` to `users/kim/`, and a DELETE must not go on to the user.
+        redirect_slashes=False,
         static_url="/docs/files",
         swagger_ui_parameters={"validatorUrl": None},
         responses=ERROR_RESPONSES,
@@ -85,7 +87,7 @@ def create_app(assistant: Assistant) -> FastAPI:
     app.include_router(page.router)
     app.include_router(metrics.router)
     mcp = McpEndpoint(app.state.admission)
-    app.router.routes.append(Route("/mcp", mcp))
+    app.router.routes += [Route(path, mcp) for path in ("/mcp", "/mcp/")]
 
     @app.get("/healthz", tags=["service"])
     async def healthz() -> dict[str, str]:

@@ -1,7 +1,6 @@
 """OpenAI's Chat Completions protocol, for its SDKs and for chat front ends."""
 
 import hmac
-import re
 import time
 import uuid
 from collections.abc import Iterator, Sequence
@@ -14,10 +13,10 @@ from pydantic import BaseModel, Field
 from wellread.agent.events import Done, Event, Text
 from wellread.agent.replies import Reply
 from wellread.api.callers import Caller
-from wellread.api.clients.front_ends import Said, housekeeping_reply, own_words
+from wellread.api.clients.front_ends import RULE, Said, housekeeping_reply, own_words, without_sources
 from wellread.api.http.access import Calling
 from wellread.api.http.responses import respond
-from wellread.api.http.turns import Dialect, frame, turn_response
+from wellread.api.http.turns import STREAMS, Dialect, frame, turn_response
 from wellread.api.places import place
 from wellread.core.errors import InvalidInputError, NotFoundError
 from wellread.memory.limits import MESSAGE_CHARACTERS, storable
@@ -31,8 +30,6 @@ router = APIRouter(tags=["OpenAI protocol"])
 
 MODEL = "wellread"
 _CARD = {"id": MODEL, "object": "model", "created": 0, "owned_by": "wellread"}
-_RULE = "\n\n---\n"
-_SOURCES = re.compile(r"\n\n---\n(?:- \[\d+\] .*\n?)+$")
 
 
 class Part(BaseModel):
@@ -78,7 +75,7 @@ async def model(model: str, _: Calling) -> Response:
     return respond(_CARD)
 
 
-@router.post("/chat/completions", responses={200: {"content": {"text/event-stream": {}}}})
+@router.post("/chat/completions", responses=STREAMS)
 async def complete(
     body: CompletionRequest,
     request: Request,
@@ -129,9 +126,7 @@ def _history(caller: Caller, session: str, said: Sequence[Said]) -> list[Message
         graves = Graves(connection, user) if user else None
     history = []
     for at, (role, text) in enumerate(recent):
-        text = mask_secrets(
-            storable("message", own_words(text) if role == "user" else _SOURCES.sub("", text))
-        )
+        text = mask_secrets(storable("message", own_words(text) if role == "user" else without_sources(text)))
         kept = graves.without_erased(text, role, None) if graves else text
         history.append(Message(f"sent-{at}", session, role, None, kept, iso(time.time())))
     return history
@@ -181,7 +176,7 @@ class _Writer:
 def _sources(reply: Reply) -> str:
     """A front end shows only the text, as Markdown. In code spans, names cannot become links or images."""
     places = {citation.n: " ".join(place(citation).replace("`", "'").split()) for citation in reply.citations}
-    return _RULE + "\n".join(f"- [{n}] `{name}`" for n, name in places.items()) if places else ""
+    return RULE + "\n".join(f"- [{n}] `{name}`" for n, name in places.items()) if places else ""
 
 
 def _usage(reply: Reply) -> dict[str, int]:

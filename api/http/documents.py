@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections import Counter
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,6 +90,8 @@ def upload(
 ) -> Response:
     """Upload files. A name that was uploaded before is replaced. Follow the job that this returns."""
     names = [relative_source(file.filename or "") for file in files]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InvalidInputError(f"two files are named {repeated[0]}: put a folder before one's name")
     storing: AbstractContextManager[None] = nullcontext()
     if collection is not None or (caller.role == "owner" and not private):
         caller.require_owner("add to a shared collection")
@@ -103,8 +106,8 @@ def upload(
     # On disk while they wait, under numbers, so that a name never becomes a path.
     folder = tempfile.TemporaryDirectory(prefix="wellread-")
     waiting = {name: Path(folder.name, str(number)) for number, name in enumerate(names)}
-    for name, file in zip(names, files, strict=True):
-        with waiting[name].open("wb") as copy:
+    for path, file in zip(waiting.values(), files, strict=True):
+        with path.open("wb") as copy:
             shutil.copyfileobj(file.file, copy)
 
     def work(on_progress: OnProgress) -> IngestReport:

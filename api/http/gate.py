@@ -13,7 +13,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from wellread.api.assistant import Assistant
 from wellread.api.callers import Caller
 from wellread.api.http.responses import error_response
-from wellread.api.keys import Key, SignIns
+from wellread.api.keys import Key
+from wellread.api.sign_ins import SignIns
 from wellread.core.errors import (
     ForbiddenError,
     InvalidInputError,

@@ -7,8 +7,7 @@ from pydantic import BaseModel
 
 from wellread.agent.handoffs import Handoff
 from wellread.api.http.access import Authorized, Calling
-from wellread.api.http.responses import respond
-from wellread.api.http.traces import Limit, as_its_user, whose
+from wellread.api.http.responses import Limit, respond
 
 router = APIRouter(tags=["longer jobs"])
 
@@ -27,14 +26,14 @@ def list_handoffs(caller: Calling, answered: bool = False, limit: Limit = 100) -
     """Those that wait, oldest first, or else the answered ones, newest first."""
     handoffs = caller.assistant.agent.handoffs
     return respond(
-        Handoffs(handoffs.queue(whose(caller), answered=answered, limit=limit, usable=caller.usable))
+        Handoffs(handoffs.queue(caller.listed_user(), answered=answered, limit=limit, usable=caller.usable))
     )
 
 
 @router.get("/handoffs/{handoff}", response_model=Handoff)
 def show_handoff(handoff: str, caller: Calling) -> Response:
     found = caller.assistant.agent.handoffs.get(handoff, usable=caller.usable)
-    as_its_user(caller, found.user, "handoff")
+    caller.as_user_of("handoff", found.user)
     return respond(found)
 
 

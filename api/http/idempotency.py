@@ -32,7 +32,7 @@ from wellread.memory.users import find_user
 
 HEADER = "Idempotency-Key"
 _LONGEST = 255
-# After this long, a request that never ended is taken to have died with its server.
+# After this long, or longer where turns may be, a request that never ended has died with its server.
 _RUNNING_SECONDS = 900
 _WAIT_SECONDS = 60
 _POLL_SECONDS = 0.05
@@ -60,6 +60,8 @@ class Idempotency:
             scope["type"] != "http"
             or scope["method"] in ("GET", "HEAD")
             or "caller" not in scope.get("state", ())
+            # Its replies do not say which documents they rest on, so none could be checked for a retry.
+            or scope["path"].removeprefix(scope.get("root_path", "")).startswith("/mcp")
         ):
             return await self._app(scope, receive, send)
         headers = Headers(scope=scope)
@@ -92,7 +94,8 @@ class Idempotency:
             else:
                 parts.append(message.get("body", b""))
                 if not message.get("more_body") and reply.status < 400 and "failed" not in scope["state"]:
-                    reply.body, reply.user = b"".join(parts).decode(), _user_of(scope, body)
+                    reply.body = b"".join(parts).decode()
+                    reply.user = _user_of(scope, body, reply.body)
                     await to_thread.run_sync(record.keep, reply)
                     kept = True
             with suppress(OSError):
@@ -146,7 +149,8 @@ class _Record:
             row = connection.execute(select(replays).where(self._this, replays.c.expires_at >= now)).first()
         if row:
             return self._open(row.reply) if row.reply else "running"
-        claim = self._catalog.insert(replays).values(digest=self._digest, expires_at=now + _RUNNING_SECONDS)
+        longest = max(_RUNNING_SECONDS, 1.5 * self._caller.assistant.settings.max_seconds)
+        claim = self._catalog.insert(replays).values(digest=self._digest, expires_at=now + longest)
         with self._catalog.write() as connection:
             connection.execute(delete(replays).where(replays.c.expires_at < now))
             claimed = connection.scalar(claim.on_conflict_do_nothing().returning(replays.c.digest))
@@ -173,10 +177,11 @@ class _Record:
         return found.epoch if found else None
 
 
-def _user_of(scope: Scope, body: bytes) -> str | None:
-    """The user of a request that a route has accepted."""
+def _user_of(scope: Scope, *bodies: bytes | str) -> str | None:
+    """The user of a request that a route has accepted, or else the one that its reply is about."""
     named = scope["state"]["caller"].user or scope.get("path_params", {}).get("user")
     named = named or Request(scope).query_params.get("user")
-    with suppress(ValueError, AttributeError):
-        named = named or json.loads(body).get("user")
+    for body in bodies:
+        with suppress(ValueError, AttributeError):
+            named = named or json.loads(body).get("user")
     return named if isinstance(named, str) and named.isprintable() and named.strip() else None

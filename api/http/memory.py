@@ -2,19 +2,15 @@
 
 from dataclasses import dataclass
 from typing import Annotated
-from urllib.parse import unquote
 
 from fastapi import APIRouter, Query, Response
-from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field
-from starlette.routing import Match
-from starlette.types import Scope
 
-from wellread.api.http.access import Calling
+from wellread.api.exports import UserExport
+from wellread.api.http.access import Calling, ExactIds
 from wellread.api.http.responses import respond
 from wellread.memory.limits import PAGE_SIZE
 from wellread.memory.records import (
-    Export,
     Fact,
     FactPage,
     Imported,
@@ -24,21 +20,7 @@ from wellread.memory.records import (
     SessionPage,
 )
 
-
-class _ExactIds(APIRoute):
-    """Matches the path before it is decoded, so that `%2F` in an id never becomes a separator."""
-
-    def matches(self, scope: Scope) -> tuple[Match, Scope]:
-        raw = scope.get("raw_path")
-        if raw is None or b"%2f" not in raw.lower():
-            return super().matches(scope)
-        match, child = super().matches({**scope, "path": raw.decode(errors="replace").partition("?")[0]})
-        if match != Match.NONE:
-            child["path_params"] = {name: unquote(value) for name, value in child["path_params"].items()}
-        return match, child
-
-
-router = APIRouter(prefix="/users/{user}", tags=["memory"], route_class=_ExactIds)
+router = APIRouter(prefix="/users/{user}", tags=["memory"], route_class=ExactIds)
 Limit = Annotated[int, Query(ge=1, le=PAGE_SIZE)]
 
 
@@ -126,16 +108,16 @@ def delete_session(user: str, session: str, caller: Calling) -> Response:
     return respond(Erased())
 
 
-@router.get("/export", response_model=Export)
+@router.get("/export", response_model=UserExport)
 def export(user: str, caller: Calling) -> Response:
-    """Every fact and message of the user."""
-    return respond(caller.assistant.memory.export(user, usable=caller.usable))
+    """Every fact, message and task of the user."""
+    return respond(caller.assistant.export(user, usable=caller.usable))
 
 
 @router.post("/import", response_model=Imported)
-def restore(user: str, body: Export, caller: Calling) -> Response:
+def restore(user: str, body: UserExport, caller: Calling) -> Response:
     """Add an export to the user's memory."""
-    return respond(caller.assistant.memory.restore(user, body))
+    return respond(caller.assistant.add_export(user, body))
 
 
 @router.delete("", response_model=Erased)

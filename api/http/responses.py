@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from wellread.api.wire import error_body, to_json
 from wellread.core import errors
 
+# For the listings that have no cursor.
+Limit = Annotated[int, Query(ge=1, le=100)]
 # The first that fits.
 _STATUSES: Mapping[type[errors.WellreadError], int] = {
     errors.UnauthorizedError: 401,
@@ -55,6 +57,8 @@ def error_response(error: Exception) -> Response:
         status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
         limited = {"Retry-After": str(error.wait)} if isinstance(error, errors.RateLimitError) else None
         return respond(error_body(error.code, str(error)), status, limited or _HEADERS.get(status))
+    if isinstance(error, RequestValidationError) and isinstance(error.body, bytes) and error.body:
+        return error_response(errors.InvalidInputError("send the body as `Content-Type: application/json`"))
     if isinstance(error, RequestValidationError):
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
         return error_response(errors.InvalidInputError("; ".join(faults)))

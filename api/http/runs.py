@@ -4,24 +4,18 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from wellread.agent.replies import Approval, Reply
 from wellread.agent.runs import RunRecord
 from wellread.api.callers import Caller
 from wellread.api.http.access import Calling
 from wellread.api.http.answers import Filtered
-from wellread.api.http.responses import respond
-from wellread.api.http.traces import Limit, as_its_user, whose
-from wellread.api.http.turns import turn_response
+from wellread.api.http.responses import Limit, respond
+from wellread.api.http.turns import STREAMS, Streamable, turn_response
 from wellread.core.chat.messages import ToolSpec
 
 router = APIRouter(tags=["longer jobs"])
-_STREAMS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
-
-
-class Streamable(BaseModel):
-    stream: bool = Field(False, description="Send server-sent events. The last, `done`, holds the reply.")
 
 
 class Started(Filtered, Streamable):
@@ -34,7 +28,7 @@ class BriefRequest(Started):
 
 
 class RunRequest(Started):
-    arguments: dict[str, Any] = {}
+    arguments: dict[str, Any] = Field({}, description="As `GET /v1/workflows` describes them.")
 
 
 class DecisionRequest(Streamable):
@@ -58,7 +52,7 @@ class Approvals:
     approvals: list[Approval]
 
 
-@router.post("/brief", response_model=Reply, responses=_STREAMS)
+@router.post("/brief", response_model=Reply, responses=STREAMS)
 def brief(body: BriefRequest, caller: Calling) -> Response:
     """Write a cited brief on a topic. The reply's `answer` is Markdown."""
     return _start(caller, "brief", {"topic": body.topic, "words": body.words}, body)
@@ -69,7 +63,7 @@ def list_workflows(caller: Calling) -> Response:
     return respond(Workflows([workflow.shape.spec for workflow in caller.assistant.agent.workflows.values()]))
 
 
-@router.post("/workflows/{name}", response_model=Reply, responses=_STREAMS)
+@router.post("/workflows/{name}", response_model=Reply, responses=STREAMS)
 def run_workflow(name: str, body: RunRequest, caller: Calling) -> Response:
     """Run a workflow until it ends or waits for approval."""
     return _start(caller, name, body.arguments, body)
@@ -78,14 +72,14 @@ def run_workflow(name: str, body: RunRequest, caller: Calling) -> Response:
 @router.get("/runs", response_model=Runs)
 def list_runs(caller: Calling, limit: Limit = 100) -> Response:
     """The latest runs. A run's id is also its trace's, which holds its reply."""
-    return respond(Runs(caller.assistant.agent.runs.latest(whose(caller), limit=limit)))
+    return respond(Runs(caller.assistant.agent.runs.latest(caller.listed_user(), limit=limit)))
 
 
-@router.post("/runs/{run}/resume", response_model=Reply, responses=_STREAMS)
+@router.post("/runs/{run}/resume", response_model=Reply, responses=STREAMS)
 def resume_run(run: str, caller: Calling, body: Streamable | None = None) -> Response:
     """Go on with an interrupted or failed run, from its last finished step."""
     agent = caller.assistant.agent
-    acting = as_its_user(caller, agent.runs.get(run).user, "run")
+    acting = caller.as_user_of("run", agent.runs.get(run).user)
     return turn_response(
         acting, lambda: agent.resume(run, acting.collections), stream=bool(body and body.stream)
     )
@@ -95,15 +89,15 @@ def resume_run(run: str, caller: Calling, body: Streamable | None = None) -> Res
 def list_approvals(caller: Calling, settled: bool = False, limit: Limit = 100) -> Response:
     """The calls that wait, and those whose outcome is unknown. With `settled`, all of them."""
     return respond(
-        Approvals(caller.assistant.agent.runs.approvals(whose(caller), settled=settled, limit=limit))
+        Approvals(caller.assistant.agent.runs.approvals(caller.listed_user(), settled=settled, limit=limit))
     )
 
 
-@router.post("/approvals/{approval}", response_model=Reply, responses=_STREAMS)
+@router.post("/approvals/{approval}", response_model=Reply, responses=STREAMS)
 def decide(approval: str, body: DecisionRequest, caller: Calling) -> Response:
     """Approve, edit or reject a call, and go on with its job. A second decision is a 409."""
     agent, approved = caller.assistant.agent, body.decision == "approve"
-    acting = as_its_user(caller, agent.runs.approval(approval).user, "approval")
+    acting = caller.as_user_of("approval", agent.runs.approval(approval).user)
     return turn_response(
         acting,
         lambda: agent.decide(approval, approved, body.arguments, body.note, acting.collections),

@@ -6,11 +6,10 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from wellread.agent.builtin.tasks import Task, Which
-from wellread.api.http import memory
-from wellread.api.http.access import Calling
+from wellread.api.http.access import Calling, ExactIds
 from wellread.api.http.responses import respond
 
-router = APIRouter(prefix="/users/{user}", tags=["tasks"], route_class=memory.router.route_class)
+router = APIRouter(prefix="/users/{user}", tags=["tasks"], route_class=ExactIds)
 
 
 class NewTask(BaseModel):

@@ -1,20 +1,17 @@
 """Traces, and feedback on the answers that they record."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from wellread.agent.feedback import Rated, Rating
 from wellread.agent.traces import Trace
-from wellread.api.callers import Caller
 from wellread.api.http.access import Calling
-from wellread.api.http.responses import respond
-from wellread.core.errors import NotFoundError
+from wellread.api.http.responses import Limit, respond
 
 router = APIRouter(tags=["traces"])
-Limit = Annotated[int, Query(ge=1, le=100)]
 
 
 class FeedbackRequest(BaseModel):
@@ -34,23 +31,11 @@ class Cases:
     cases: list[dict[str, Any]]
 
 
-def whose(caller: Caller) -> str | None:
-    """The user whose rows a listing holds. Only the owner lists everybody's."""
-    return caller.user if caller.role == "owner" else caller.required_user()
-
-
-def as_its_user(caller: Caller, user: str | None, what: str) -> Caller:
-    """The caller acting for the user that something belongs to. Another's does not exist."""
-    if not caller.sees(user):
-        raise NotFoundError(f"there is no such {what}")
-    return caller.acting_for(user)
-
-
 @router.get("/traces", response_model=Traces)
 def list_traces(caller: Calling, limit: Limit = 20) -> Response:
     """The latest traces, newest first."""
     return respond(
-        Traces(caller.assistant.agent.traces.latest(whose(caller), limit=limit, usable=caller.usable))
+        Traces(caller.assistant.agent.traces.latest(caller.listed_user(), limit=limit, usable=caller.usable))
     )
 
 
@@ -58,7 +43,7 @@ def list_traces(caller: Calling, limit: Limit = 20) -> Response:
 def show_trace(trace: str, caller: Calling) -> Response:
     """How an answer was made: exact prompts, and each step's input, output, time, tokens and cost."""
     traces = caller.assistant.agent.traces
-    caller = as_its_user(caller, traces.get(trace).user, "trace")
+    caller = caller.as_user_of("trace", traces.get(trace).user)
     return respond(traces.get(trace, usable=caller.usable))
 
 
@@ -66,7 +51,7 @@ def show_trace(trace: str, caller: Calling) -> Response:
 def give_feedback(trace: str, body: FeedbackRequest, caller: Calling) -> Response:
     """Rate an answer. A second rating replaces the first."""
     agent = caller.assistant.agent
-    as_its_user(caller, agent.traces.get(trace).user, "trace")
+    caller.as_user_of("trace", agent.traces.get(trace).user)
     return respond(
         agent.feedback.give(
             trace, body.rating, comment=body.comment, answer=body.answer, sources=body.sources

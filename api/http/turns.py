@@ -5,8 +5,10 @@ import logging
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
+from typing import Any
 
 from fastapi import Response
+from pydantic import BaseModel, Field
 from starlette.types import Receive, Scope, Send
 
 from wellread.agent.events import Event, Text, reply_of
@@ -20,6 +22,7 @@ from wellread.core.errors import WellreadError
 
 log = logging.getLogger("wellread")
 
+STREAMS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
 # Proxies drop a connection that is silent for long.
 _KEEP_ALIVE_SECONDS = 15
 _STREAM_HEADERS = [
@@ -27,6 +30,10 @@ _STREAM_HEADERS = [
     (b"cache-control", b"no-store"),
     (b"x-accel-buffering", b"no"),
 ]
+
+
+class Streamable(BaseModel):
+    stream: bool = Field(False, description="Send server-sent events. The last, `done`, holds the reply.")
 
 
 def frame(data: object, name: str = "") -> str:
@@ -62,6 +69,8 @@ class _Turn(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         admission: Admission = scope["app"].state.admission
+        # A route may have found the user only now, from a run's or an approval's id.
+        scope["state"]["caller"] = self._caller
 
         async def answer() -> None:
             async with aclosing(relay(lambda: admission.run(self._caller, self._start))) as events:

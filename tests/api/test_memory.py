@@ -158,3 +158,26 @@ def test_numbered_messages_are_imported(web):
     assert web.post("/v1/users/ann/messages", json=body).json()["stored"] == 1
     (fact,) = web.get("/v1/users/ann/facts").json()["facts"]
     assert (fact["message_id"], fact["session"]) == ("7", "3")
+
+
+def test_the_command_line_imports_numbered_messages_too(run, tmp_path):
+    (chat := tmp_path / "chat.json").write_text('[{"id": 7, "role": "user", "content": "I live in Berlin."}]')
+    assert [fact["message_id"] for fact in run("memory", "import", chat)["remembered"]] == ["7"]
+
+
+def test_tasks_and_the_time_zone_move_with_an_export(web, run, tmp_path):
+    def tasks(user):
+        listed = web.get(f"/v1/users/{user}/tasks", params={"which": "all"}).json()
+        return listed["timezone"], [task | {"id": 0} for task in listed["tasks"]]
+
+    web.put("/v1/users/ann/timezone", json={"timezone": "Asia/Shanghai"})
+    web.post("/v1/users/ann/tasks", json={"text": "Water the plants"})
+    web.patch("/v1/users/ann/tasks/1", json={"done": True})
+    for text, due in (("Water the plants", ""), ("Pay the rent", "2020-01-31"), ("Call Lee", "tomorrow 3pm")):
+        web.post("/v1/users/ann/tasks", json={"text": text, "due": due})
+    for _ in range(2):
+        web.post("/v1/users/bob/import", json=web.get("/v1/users/ann/export").json())
+    assert run("memory", "export", tmp_path / "saved.json")["tasks"] == 4
+    run("memory", "import", tmp_path / "saved.json", user="cy")
+    assert tasks("bob") == tasks("cy") == tasks("ann")
+    assert web.get("/v1/users/dee/export").json()["timezone"] == ""

@@ -6,6 +6,7 @@ import pytest
 
 from tests.processes import until
 from tests.serving import PATIENCE
+from wellread.testing import Call
 
 LEAVE = {"question": "How much annual leave do full-time employees get?"}
 
@@ -50,6 +51,12 @@ def test_a_long_question_is_refused_by_name(server):
 def test_every_error_has_one_shape(server, method, path, content, status):
     reply = server.owner.request(method, path, content=content, headers={"Content-Type": "application/json"})
     assert refusal(reply)[0] == status
+
+
+def test_json_sent_as_a_form_is_told_which_header_it_lacks(server):
+    as_curl_does = {"Content-Type": "application/x-www-form-urlencoded"}
+    status, message = refusal(server.owner.post("/v1/ask", content=json.dumps(LEAVE), headers=as_curl_does))
+    assert (status, "Content-Type: application/json" in message) == (422, True)
 
 
 def test_a_fault_shows_no_stack_trace(server, monkeypatch):
@@ -130,3 +137,49 @@ def test_a_retry_does_not_bring_back_what_was_erased(server, kim):
     server.owner.delete(f"/v1/users/{kim}")
     assert refusal(tell())[0] == 409
     assert messages_of(server, kim) == []
+
+
+def test_a_session_named_with_dots_cannot_turn_into_its_user(server, kim):
+    client = server.user(kim)
+    client.post("/v1/ask", json={"question": "I live in Leeds.", "session": ".."})
+    # What a browser or curl sends for `sessions/..`.
+    assert client.delete(f"/v1/users/{kim}/", follow_redirects=True).status_code == 404
+    assert "Leeds" in client.get(f"/v1/users/{kim}/facts").text
+
+
+def test_a_retry_of_the_owners_decision_does_not_bring_back_an_erased_user(agent_server, model, kim):
+    model.script += [Call("send_email", {"to": f"{kim}@example.com", "body": "Hello"}), "The email was sent."]
+    approval = (
+        agent_server.user(kim).post("/v1/ask", json={"question": "Email my manager."}).json()["approval"]
+    )
+
+    def approve():
+        return agent_server.owner.post(
+            f"/v1/approvals/{approval['id']}", json={"decision": "approve"}, headers={"Idempotency-Key": kim}
+        )
+
+    assert approve().text == approve().raise_for_status().text
+    agent_server.assistant.erase(kim)
+    assert refusal(approve())[0] == 409
+
+
+@pytest.mark.parametrize("path", ["/v1/users/{}/recall", "/mcp"])
+def test_no_retry_shows_what_a_revoked_grant_hides(server, kim, path):
+    key, made = server.assistant.keys.create(kim, ["default", "hr"])
+    client = server.client(key, Accept="application/json, text/event-stream")
+    client.post("/v1/ask", json={"question": "How much is the director's bonus?"})
+    body = {"query": "director's bonus"}
+    if path == "/mcp":
+        body = {
+            "jsonrpc": "2.0",
+            "id": 1,
+            "method": "tools/call",
+            "params": {"name": "recall", "arguments": body},
+        }
+
+    def look():
+        return client.post(path.format(kim), json=body, headers={"Idempotency-Key": "a"})
+
+    assert "91,500" in look().text and "91,500" in look().text
+    server.assistant.keys.grant(made.id, ["default"])
+    assert "91,500" not in look().text

@@ -1,9 +1,10 @@
 import json
+import time
 
 import openai
 import pytest
 
-from wellread.api.clients.front_ends import housekeeping_reply
+from wellread.api.clients.front_ends import housekeeping_reply, without_sources
 
 LEAVE = "How much annual leave do full-time employees get?"
 QUOTED = (
@@ -137,3 +138,14 @@ def test_files_that_a_front_end_attaches_are_not_the_users_words(server, kim):
     wrapped = f"### Task:\n<context>I am allergic to fish.</context>\n<user_query>{LEAVE}</user_query>"
     assert "25 days" in content(server, turns(wrapped), user=kim)
     assert stored(server, kim) == ([], [LEAVE])
+
+
+def test_an_earlier_answer_with_many_markers_on_a_line_is_read_at_once(server):
+    answer = "These apply:\n\n---\n" + "- [1] leave " * 27 + "\nThat is all."
+    began = time.process_time()
+    assert without_sources(answer) == answer
+    assert time.process_time() - began < 1
+    listed = content(server, turns(LEAVE))
+    assert (
+        without_sources(listed) == without_sources(listed + "\n") == listed.partition("\n\n---")[0] != listed
+    )

@@ -60,3 +60,24 @@ def test_private_uploads_have_a_quota(server, kim):
     assert (refused.status_code, "1 MB (the setting private_mb)" in refused.text) == (413, True)
     client.delete("/v1/documents/a.txt")
     assert upload(client, {"b.txt": most})["report"]["added"] == 1
+
+
+def test_an_upload_that_arrives_during_an_erasure_is_refused(server, kim, monkeypatch):
+    client, scrub, replies = server.user(kim), server.assistant.catalog.scrub, []
+    upload(client, {"early.txt": b"This came in time."})
+
+    def upload_meanwhile():
+        monkeypatch.undo()
+        replies.append(client.post("/v1/documents", files={"files": ("late.txt", b"This came late.")}))
+        scrub()
+
+    monkeypatch.setattr(server.assistant.catalog, "scrub", upload_meanwhile)
+    server.assistant.erase(kim)
+    assert [(reply.status_code, "being erased" in reply.text) for reply in replies] == [(409, True)]
+    assert upload(server.user(kim), {"new.txt": b"This came afterwards."})["report"]["added"] == 1
+
+
+def test_two_files_of_one_name_are_refused(server, kim):
+    files = [("files", ("notes.txt", b"Monday's notes.")), ("files", ("./notes.txt", b"Friday's notes."))]
+    refused = server.user(kim).post("/v1/documents", files=files)
+    assert (refused.status_code, "two files are named notes.txt" in refused.text) == (422, True)

@@ -12,6 +12,7 @@ from prompt_toolkit.output import DummyOutput
 from typer.testing import CliRunner
 
 from tests.processes import start
+from tests.serving import upload
 from wellread import Settings
 from wellread.api.cli import app
 from wellread.api.cli.prompt import line_reader
@@ -89,3 +90,24 @@ def test_the_up_arrow_recalls_earlier_questions_but_not_erased_ones(server, kim,
 def test_the_shell_completes_commands():
     asked = {"_WELLREAD_COMPLETE": "complete_bash", "COMP_WORDS": "wellread keys re", "COMP_CWORD": "2"}
     assert CliRunner().invoke(app, prog_name="wellread", env=asked).stdout.split() == ["revoke"]
+
+
+@pytest.mark.parametrize(("path", "kept"), [("", "sk-saved"), ("/other", "")])
+def test_init_keeps_a_saved_key_only_for_its_own_server(tmp_path, model, path, kept):
+    (tmp_path / "wellread.toml").write_text(f'openai_base_url = "{model.url}"\nopenai_api_key = "sk-saved"\n')
+    run(tmp_path, "init", "--model", "scripted", "--base-url", model.url + path)
+    assert Settings.load(home=tmp_path).openai_api_key == kept
+
+
+def test_the_terminal_shows_a_user_the_answers_from_their_own_uploads(server, kim):
+    client, home = server.user(kim), server.assistant.settings.home
+    upload(client, {"locker.txt": b"My locker is on the mezzanine, number 717."})
+    client.post("/v1/ask", json={"question": "What number is the mezzanine locker?", "session": "s"})
+    assert "number 717" in run(home, "memory", "export", "--user", kim)
+    assert "number 717" in run(home, "sessions", "show", "s", "--user", kim)
+
+
+def test_feedback_can_keep_to_one_users_latest_answer(server, kim):
+    own = server.assistant.ask("How long is parental leave?", user=kim).trace
+    server.assistant.ask("When is lunch?", user="ann")
+    assert own in run(server.assistant.settings.home, "feedback", "up", "--user", kim)
