@@ -1,7 +1,7 @@
 """A short trial of a chat model: whether it calls tools, cites and declines, and which settings suit it."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from wellread.agent.checking import Evidence, check_sentence
@@ -10,9 +10,9 @@ from wellread.agent.checking.own_words import DECLINES
 from wellread.agent.prompting import Prompt
 from wellread.agent.wording import prompt_text
 from wellread.core.chat.client import ChatModel
-from wellread.core.chat.messages import ChatMessage, Completion, Request, ToolSpec, size_of
+from wellread.core.chat.messages import ChatMessage, ToolSpec, size_of
 from wellread.core.chat.text_protocol import parse_arguments
-from wellread.core.errors import ChatModelError, InvalidInputError, WindowError
+from wellread.core.errors import ChatModelError, InvalidInputError
 from wellread.core.sentences import sentences
 from wellread.core.settings import Settings, variable_for
 from wellread.search.hits import Hit
@@ -135,7 +135,7 @@ class _Bench:
 
         def round_trip() -> tuple[bool, str]:
             messages = Prompt(self._system, "How many gaskets are in the warehouse?").messages()
-            first = _complete(model, messages, [_STOCK]).message
+            first = model.complete(messages, [_STOCK], most_tokens=_REPLY_TOKENS).message
             parts = [
                 str((parse_arguments(call.arguments) or {}).get("part"))
                 for call in first.calls
@@ -147,7 +147,10 @@ class _Bench:
                 )
             results = [ChatMessage("tool", "463", call_id=call.id) for call in first.calls]
             # A weak model would only call again. The loop ends that in the same way.
-            said = _complete(model, [*messages, first, *results], [_STOCK], may_call=False).message.content
+            messages += [first, *results]
+            said = model.complete(
+                messages, [_STOCK], may_call=False, most_tokens=_REPLY_TOKENS
+            ).message.content
             return "463" in said, said
 
         return self.attempt(f"calls a tool and uses its result ({protocol} protocol)", round_trip)
@@ -157,36 +160,23 @@ class _Bench:
         filler = "The river runs past the mill and on to the sea. "
         text = filler * (window * 9 // 10 // size_of(filler))
         question = f"The password is marmalade.\n\n{text}\n\nWhat is the password? Answer with one word."
-        said = _complete(self.model, [ChatMessage("user", question)]).message.content
+        said = self.model.complete([ChatMessage("user", question)], most_tokens=_REPLY_TOKENS).message.content
         return "marmalade" in said.lower(), said
 
     def attempt(self, name: str, trial: Callable[[], tuple[bool, str]]) -> bool:
         started = time.monotonic()
         try:
             passed, detail = trial()
-        except (ChatModelError, WindowError) as error:
+        except ChatModelError as error:
             passed, detail = False, str(error)
         return self._note(name, passed, detail, started)
 
     def _ask(self, question: str) -> str:
-        return _complete(
-            self.model, Prompt(self._system, question, passages=self._passages).messages()
-        ).message.content
+        messages = Prompt(self._system, question, passages=self._passages).messages()
+        return self.model.complete(messages, most_tokens=_REPLY_TOKENS).message.content
 
     def _note(self, name: str, passed: bool, detail: str, started: float) -> bool:
         shown = " ".join(detail.split())[:_SHOWN_CHARACTERS]
         self.findings.append(Finding(name, passed, shown, round(time.monotonic() - started, 1)))
         self._report(self.findings[-1])
         return passed
-
-
-def _complete(
-    model: ChatModel,
-    messages: Sequence[ChatMessage],
-    tools: Sequence[ToolSpec] = (),
-    *,
-    may_call: bool = True,
-) -> Completion:
-    *_, last = model.stream(Request(messages, tools, may_call, most_tokens=_REPLY_TOKENS))
-    assert isinstance(last, Completion)
-    return last

@@ -1,9 +1,10 @@
 """What one server accepts. It starts from the address, and learns the rest from what is refused."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from wellread.core.settings import Settings
 
@@ -14,15 +15,6 @@ _HOSTED_WINDOW = 32_768
 _HOSTED = re.compile(
     r"(^|\.)(openai\.com|openai\.azure\.com|deepseek\.com|aliyuncs\.com|googleapis\.com|anthropic\.com"
     r"|openrouter\.ai|mistral\.ai)$"
-)
-_OVERFLOW = re.compile(
-    r"context.{0,3}(length|window|size|limit)|too many (input )?tokens|(prompt|input|request) (is )?too l[oa]"
-    r"|maximum (model|prompt|input) length|range of input length|input token count|reduce the length"
-    r"|exceeds? .{0,30}token|token limit|n_ctx|上下文|超[出过].{0,8}长度"
-)
-_STATED_WINDOW = re.compile(
-    r"(?:maximum (?:context|model) length (?:is|of)"
-    r"|context (?:size|window|length) (?:of |is |\()|n_ctx\W+)\s*(\d{3,})"
 )
 
 
@@ -38,12 +30,10 @@ class Dialect:
     stream_usage: bool = True
     json: Literal["json_schema", "json_object", ""] = "json_schema"
     system_role: bool = True
-    # The template opens `<think>` itself, so that only the closing tag arrives.
-    thinks_first: bool = False
 
     @classmethod
     def of(cls, settings: Settings) -> "Dialect":
-        openai = host_of(settings) == "api.openai.com"
+        openai = address_of(settings).hostname == "api.openai.com"
         responses = settings.model_api == "responses" or (openai and settings.model_api == "auto")
         return cls(
             "responses" if responses else "chat",
@@ -67,7 +57,9 @@ class Dialect:
         if self.limit and re.search(r"max_(completion_|output_)?tokens", text):
             renamed = self.limit == "max_tokens" and "max_completion_tokens" in text
             return replace(self, limit="max_completion_tokens" if renamed else "")
-        if sent.keys() & {"response_format", "text"} and re.search(r"format|json_schema|json_object", text):
+        if sent.keys() & {"response_format", "text"} and (
+            re.search(r"format|json_schema|json_object", text) or blames_schema(text)
+        ):
             return replace(self, json="json_object" if self.json == "json_schema" else "")
         if self.system_role and re.search(r"system.{0,30}not (supported|enabled)|roles must alternate", text):
             return replace(self, system_role=False)
@@ -78,23 +70,24 @@ class Dialect:
         return None
 
 
-def host_of(settings: Settings) -> str:
-    return urlsplit(settings.openai_base_url).hostname or "" if settings.openai_base_url else "api.openai.com"
+def address_of(settings: Settings) -> SplitResult:
+    """Empty if the setting is no web address. Only a call fails on that, and not what needs no model."""
+    with suppress(ValueError):
+        parts = urlsplit(given := settings.openai_base_url or "https://api.openai.com/v1")
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and given.isprintable():
+            return parts
+    return urlsplit("")
 
 
 def window_of(settings: Settings) -> int:
     return settings.context_tokens or (
-        _HOSTED_WINDOW if _HOSTED.search(host_of(settings)) else _UNKNOWN_WINDOW
+        _HOSTED_WINDOW if _HOSTED.search(address_of(settings).hostname or "") else _UNKNOWN_WINDOW
     )
 
 
-def is_overflow(refusal: str) -> bool:
-    """Servers share no code for it."""
-    return bool(_OVERFLOW.search(refusal.lower()))
-
-
-def stated_window(refusal: str) -> int | None:
-    return int(match[1]) if (match := _STATED_WINDOW.search(refusal.lower())) else None
+def blames_schema(refusal: str) -> bool:
+    """Whether the server takes schemas, and objects to this one."""
+    return bool(re.search(r"invalid (json )?schema|schema (is invalid|conversion)|grammar", refusal.lower()))
 
 
 def _refuses_tools(text: str) -> bool:

@@ -19,11 +19,14 @@ _EMPTY_CALL = re.compile(r"<tool_call>\s*\[\s*\]\s*(?:</tool_call>)?")
 
 
 class Sieve:
-    """`prose` is all that was let through. It starts again if a lone `</think>` shows it was reasoning."""
+    """`prose` is all that was let through. It starts again if a lone `</think>` shows it was reasoning.
+
+    `thinking` presumes that the reply opens with such reasoning, and `thought_first` says whether it did.
+    """
 
     def __init__(self, names: Collection[str], *, thinking: bool = False) -> None:
         self.prose = ""
-        self.restarted = False
+        self.thought_first = False
         self._names = names
         self._state = "thinking" if thinking else "prose"
         self._presumed = thinking
@@ -37,6 +40,7 @@ class Sieve:
             if self._state == "thinking":
                 if not (end := _THOUGHT_END.search(self._rest)):
                     break
+                self.thought_first |= self._presumed
                 self._state, self._rest, self._presumed = "prose", "\n" + self._rest[end.end() :], False
             elif self._state == "held":
                 final = _FINAL.search(self._rest) if self._rest.startswith("Thought:") else None
@@ -47,7 +51,8 @@ class Sieve:
                 passed += self._rest[: opener.start()]
                 self._rest = self._rest[opener.end() :]
                 if opener[0] == "</think>":
-                    self.prose, self.restarted, passed, self._rest = "", True, "", "\n" + self._rest.lstrip()
+                    self.prose, passed, self._rest = "", "", "\n" + self._rest.lstrip()
+                    self.thought_first = True
                 elif opener[0].startswith("<think"):
                     self._state = "thinking"
                 elif opener[0] != "Final Answer:":
@@ -59,10 +64,10 @@ class Sieve:
                 break
         return self._let_through(passed)
 
-    def finish(self) -> tuple[str, list[ToolCall]]:
+    def finish(self, *, cut: bool = False) -> tuple[str, list[ToolCall]]:
         """The last of the prose, and the calls."""
         if self._state == "thinking":
-            if not self._presumed:
+            if cut or not self._presumed:
                 return "", []
             rest, self._rest, self._state, self._presumed = self._rest, "", "prose", False
             first, (last, calls) = self.feed(rest), self.finish()

@@ -111,7 +111,7 @@ def parse_arguments(text: str) -> dict[str, Any] | None:
             value = parse(text)
             if isinstance(value, str) and value.lstrip().startswith("{"):
                 value = json.loads(value)
-            return dict(json.loads(json.dumps(value))) if isinstance(value, dict) else None
+            return dict(json.loads(json.dumps(value, allow_nan=False))) if isinstance(value, dict) else None
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             continue
     return None

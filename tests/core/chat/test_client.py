@@ -1,4 +1,8 @@
+import itertools
 import json
+import socket
+import threading
+import time
 
 import pytest
 
@@ -121,6 +125,19 @@ def test_reasoning_with_only_a_closing_tag_is_removed_and_then_expected():
         assert model.complete(ASK).message.content == "No thought."
 
 
+def test_one_reply_that_spells_the_closing_tag_does_not_end_streaming_for_good():
+    with ScriptedModel("It is spelt </think> like so.", *["One piece after another."] * 2) as server:
+        model = model_of(server)
+        *_, (*pieces, _) = (list(model.stream(Request(ASK))) for _ in range(3))
+    assert len(list(filter(None, pieces))) > 1
+
+
+def test_reasoning_that_is_cut_before_its_closing_tag_is_not_the_answer():
+    with ScriptedModel("Hm.</think>Yes.", streamed({"content": "It may be 9."}, reason="length")) as server:
+        model = model_of(server)
+        assert [model.complete(ASK).message.content for _ in range(2)] == ["Yes.", ""]
+
+
 def test_reasoning_and_signatures_are_sent_back():
     signed = {"google": {"thought_signature": "abc"}}
     deltas = [
@@ -233,3 +250,93 @@ def test_a_failure_names_its_cause_and_never_the_key(reply, kind, words):
 )
 def test_nearly_right_arguments_are_forgiven(text):
     assert parse_arguments(text) == {"q": "x"}
+
+
+@pytest.mark.parametrize("text", ['{"q": NaN}', '{"q": 1e999}'])
+def test_arguments_hold_no_number_that_json_lacks(text):
+    assert parse_arguments(text) is None
+
+
+def test_a_change_that_did_not_help_is_not_kept():
+    echo = Failure(422, "bad role in {'temperature': 0, 'stream_options': {}, 'max_tokens': 5}")
+    with ScriptedModel(otherwise=lambda _: echo) as server:
+        model = model_of(server)
+        before = model.dialect
+        with pytest.raises(ChatModelError, match="bad role"):
+            model.complete(ASK)
+    assert model.dialect == before
+
+
+@pytest.mark.parametrize(
+    "refusal", ["Invalid schema for response_format 'answer'", "Failed to parse grammar"]
+)
+def test_one_callers_schema_does_not_change_what_the_next_one_gets(refusal):
+    with ScriptedModel(Failure(400, refusal), "{}", "{}") as server:
+        model = model_of(server)
+        for _ in range(2):
+            list(model.stream(Request(ASK, schema={"type": "object"})))
+    formats = [request["response_format"]["type"] for request in server.requests]
+    assert formats == ["json_schema", "json_object", "json_schema"]
+
+
+@pytest.mark.parametrize("sent", [b"", b"HTTP/1.1 200 OK\r\n\r\n"], ids=["no headers", "no body"])
+def test_a_silent_server_is_hung_up_on_when_the_caller_leaves(sent):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+        items = ChatModel(Settings(openai_base_url=url, model_timeout=30), "silent").stream(Request(ASK))
+        assert next(items) == ""
+        with listener.accept()[0] as connection:
+            connection.settimeout(20)
+            assert connection.recv(65536).startswith(b"POST")
+            connection.sendall(sent)
+            assert [next(items), next(items)] == ["", ""]
+            items.close()
+            while connection.recv(65536):
+                pass
+
+
+def then_silence(release, *parts):
+    yield from parts
+    release.wait(60)
+
+
+def test_silence_ends_at_the_timeout_and_names_the_setting():
+    release = threading.Event()
+    with ScriptedModel(Raw(then_silence(release))) as server:
+        with pytest.raises(ChatModelDownError, match="WELLREAD_MODEL_TIMEOUT"):
+            model_of(server, model_timeout=1).complete(ASK)
+        release.set()
+
+
+def test_a_reply_is_whole_at_its_end_mark_though_the_connection_stays_open():
+    release = threading.Event()
+    parts = then_silence(release, {"choices": [{"delta": {"content": "Hi."}}]}, "data: [DONE]\n\n")
+    with ScriptedModel(Raw(parts)) as server:
+        *_, whole = model_of(server).stream(Request(ASK), deadline=time.monotonic() + 30)
+        release.set()
+    assert whole.message.content == "Hi."
+
+
+@pytest.mark.parametrize("delta", [{"reasoning_content": "Hm. " * 500}, part(None, "1, " * 500)])
+def test_a_reply_that_never_ends_is_given_up_whatever_it_holds(delta, monkeypatch):
+    monkeypatch.setattr("wellread.core.chat.transport._MOST_BYTES", 100_000)
+    with (
+        ScriptedModel(Raw(itertools.repeat({"choices": [{"delta": delta}]}))) as server,
+        pytest.raises(ChatModelDownError, match="100,000 bytes"),
+    ):
+        model_of(server).complete(ASK)
+
+
+def test_a_server_that_is_not_running_is_said_to_refuse_the_connection():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        settings = Settings(openai_base_url=f"http://127.0.0.1:{closed.getsockname()[1]}", openai_api_key="e")
+        with pytest.raises(ChatModelDownError, match="Connection refused"):
+            ChatModel(settings, "absent").complete(ASK)
+
+
+@pytest.mark.parametrize("url", ["localhost:11434", "http://", "http://[::1", "http://localhost:port/v1"])
+def test_an_address_that_is_none_names_its_setting(url):
+    model = ChatModel(Settings(openai_base_url=url), "any")
+    with pytest.raises(ChatModelError, match="OPENAI_BASE_URL"):
+        model.complete(ASK)
