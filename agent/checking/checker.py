@@ -163,9 +163,8 @@ class _Check:
         yield from (
             address for address in self.claim.addresses if not names.holds_address(everything, address)
         )
-        for quotation in names.quotations_in(wording.text):
+        for start, quotation in names.quotations_in(wording.text):
             if not names.holds_quotation(self.sources, quotation):
-                start = wording.text.index(quotation)
                 if self._may_be_translated(quotation):
                     self.doubtful = True
                 elif not (self._may_repeat_user(start) and names.holds_quotation(everything, quotation)):

@@ -67,7 +67,7 @@ class Name:
 
 
 def names_in(wording: Wording) -> Iterator[Name]:
-    text = _CODE.sub(lambda code: " " * len(code[0]), wording.text)
+    text = _without_code(wording.text)
     words = re.findall(r"[a-zA-Z]{4,}", text)
     # A heading or a label is capitalised throughout, so its capitals say nothing.
     titled = not is_chinese(text) and all(word[0].isupper() for word in words) and not text.endswith(".")
@@ -168,9 +168,15 @@ def is_borrowed(claim: Wording, name: Name, evidence: Sequence[Evidence]) -> boo
     )
 
 
-def quotations_in(text: str) -> Iterator[str]:
-    for match in _QUOTED.finditer(_CODE.sub(" ", text)):
-        yield next(filter(None, match.groups())).strip()
+def quotations_in(text: str) -> Iterator[tuple[int, str]]:
+    """Each with its start. Quotation marks in code make none."""
+    for match in _QUOTED.finditer(_without_code(text)):
+        start, end = match.start() + 1, match.end() - 1
+        yield start, text[start:end].strip()
+
+
+def _without_code(text: str) -> str:
+    return _CODE.sub(lambda code: " " * len(code[0]), text)
 
 
 def holds_quotation(evidence: Sequence[Evidence], quotation: str) -> bool:

@@ -19,10 +19,10 @@ from wellread.agent.checking.numerals import (
 )
 from wellread.agent.checking.units import MONEY, PERCENT, SIGNS, UNIT, UNITS, Unit
 
-# Each character maps to one, so that offsets hold.
+# Each character maps to one, so that offsets hold. The last four match Latin letters when case is ignored.
 _PLAIN = str.maketrans(
-    "０１２３４５６７８９％＄￥．−\u00a0\u202f\n萬億兩點個時週號歲鐘噸",
-    "0123456789%$¥.-   万亿两点个时周号岁钟吨",
+    "０１２３４５６７８９％＄￥．−\u00a0\u202f\n萬億兩點個時週號歲鐘噸\u0130\u0131\u017f\u212a",
+    "0123456789%$¥.-   万亿两点个时周号岁钟吨IisK",
 )
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+"
 _PARTS = {"half": 2, "quarter": 4} | {word: value for word, value in ORDINALS.items() if 2 < value <= 10}
@@ -88,7 +88,7 @@ def find_figures(text: str) -> list[Figure]:
 
 def caption_scale(text: str) -> float:
     """What a caption such as "in millions" or 单位：万元 multiplies a table's numbers by."""
-    if not (match := _CAPTION.search(text)):
+    if not (match := _CAPTION.search(text if text.isascii() else text.translate(_PLAIN))):
         return 1
     if match[4]:
         return chinese_value(f"1{match[4]}")[0]

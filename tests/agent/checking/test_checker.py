@@ -279,3 +279,16 @@ def test_quotes_are_the_evidences_own_text_for_any_input(sentence: str, other: s
     checked = check_sentence(sentence, evidence, other)
     assert all(quote in source.text for source, quote in checked.supports)
     assert bool(checked.missing) == (checked.verdict == "unsupported")
+
+
+@pytest.mark.parametrize(("command", "verdict"), [("make", "supported"), ("purge", "unsupported")])
+def test_a_quotation_may_hold_code(command, verdict):
+    guide = Evidence("passage", "To build the site, run `make` first and then wait.", 1)
+    assert check_sentence(f'To build the site, "run `{command}` first".', [guide]).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "text", ["It opens on \u017funday.", "It is 5 m\u0131llion.", "(\u0130N M\u0130LL\u0130ONS) 5"]
+)
+def test_a_letter_that_only_folds_to_a_latin_one_is_read_as_it(text):
+    assert check_sentence(text, [table(1, "Notes", text)]).verdict == "supported"
