@@ -44,7 +44,7 @@ def table_tool(tables: TableReader) -> Tool:
             )
         document, member = _document(context, source.strip())
         query = Query(_sheet([s for s in tables(document.id) if member in ("", s.member)], sheet, source))
-        rows = query.without_totals(query.matching(where))
+        rows = query.without_totals(query.matching(where), where)
         at = query.column(column) if column.strip() not in ("", "*") else None
         scope = " and ".join(f"{c.column} {c.op} {c.value}" for c in where)
         scope = f"rows where {scope}" if scope else "all rows"

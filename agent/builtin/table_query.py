@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from string import ascii_letters
 from typing import Any, Literal
 
 from wellread.agent.builtin.cells import Amount, amount, folded, uses_decimal_comma
@@ -28,6 +29,7 @@ _FOLDS: dict[str, Callable[[list[Decimal]], Any]] = {
     "max": max,
 }
 _ISO_DATE = re.compile(r"\d{4}(?:-\d\d){1,2}(?:[ T][\d:]+)?")
+_CODE = re.compile(r"0\d")
 _TOTAL = re.compile(r"(?:grand |sub-? ?)?totals?:?|.{1,40} (?:sub)?total|.{0,20}(?:合计|总计|小计):?")
 
 
@@ -100,10 +102,13 @@ class Query:
             rows = list(filter(self._test(condition), rows))
         return rows
 
-    def without_totals(self, rows: Sequence[int]) -> list[int]:
-        """A sheet's own total would count every row twice."""
+    def without_totals(self, rows: Sequence[int], conditions: Sequence[Condition] = ()) -> list[int]:
+        """A sheet's own total would count every row twice. It stays if it is all that was asked for."""
         totals = {row for row in rows if self._is_total(row)}
-        if not totals or len(totals) == len(rows):
+        named = any(condition.op in ("=", "contains") for condition in conditions)
+        if not totals or (
+            len(totals) == len(rows) and (named or all(map(self._is_total, range(len(self.sheet.rows)))))
+        ):
             return list(rows)
         labels = dict.fromkeys(next(filter(None, self.sheet.rows[row])) for row in sorted(totals))
         self.notes.append(f"Left out the sheet's own total rows: {', '.join(list(labels)[:5])}.")
@@ -195,12 +200,17 @@ class Query:
         dated = bool(_ISO_DATE.fullmatch(condition.value.strip())) or (
             bool(re.fullmatch(r"\d{4}", text)) and not any(amounts)
         )
+        # Among 12, 12A and 12B, the letter is no unit that may be left out.
+        lettered = len({found.unit for found in amounts if found and not found.unit.strip(ascii_letters)}) > 1
 
         def equal(row: int) -> bool:
             cell, found = folded(self.cell(row, column)), amounts[row]
             # With a leading zero it is a code, and 007 is not 7.
-            if wanted and found and not re.match(r"0\d", cell):
-                return found.value == wanted.value and wanted.unit.casefold() in ("", found.unit.casefold())
+            if wanted and found and not (_CODE.match(cell) or _CODE.match(text)):
+                same_unit = wanted.unit.casefold() == found.unit.casefold()
+                return found.value == wanted.value and (
+                    same_unit or not (wanted.unit or (lettered and found.unit.isalpha()))
+                )
             return cell.startswith(text) if dated and _ISO_DATE.match(cell) else cell == text
 
         if op in ("=", "!="):

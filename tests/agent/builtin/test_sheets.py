@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wellread.agent.builtin.sheets import table_tool
-from wellread.agent.builtin.table_query import Query, Sheet
+from wellread.agent.builtin.table_query import Condition, Query, Sheet
 from wellread.agent.checking import Evidence, check_sentence
 from wellread.api.assistant import Assistant
 from wellread.api.tables import stored_tables
@@ -137,3 +137,23 @@ def test_a_sum_is_exact_in_either_way_of_writing_money(amounts, european):
     cells = [cell.translate(str.maketrans(",.", ".,")) if european else cell for cell in cells]
     query = Query(Sheet(("Amount",), tuple((cell,) for cell in cells)))
     assert query.total(range(len(cells)), "sum", 0).value == sum(amounts, Decimal())
+
+
+def test_the_sheets_own_total_is_a_match_only_when_it_is_asked_for(query):
+    assert "is 0." in query(operation="count", where=where(("Amount", ">", "5000"))).text
+    assert "$72612." in query(operation="sum", column="Amount", where=where(("Date", "=", "Total"))).text
+
+
+@pytest.mark.parametrize(
+    ("cells", "value", "rows"),
+    [
+        (["12", "12A", "12B"], "12", [0]),
+        (["12", "12A", "12B"], "12a", [1]),
+        (["7", "007"], "007", [1]),
+        (["7", "007"], "7", [0]),
+        (["12 kg", "12.0 kg", "3 kg"], "12", [0, 1]),
+    ],
+)
+def test_a_code_is_not_the_number_in_it(cells, value, rows):
+    sheet = Sheet(("Code",), tuple((cell,) for cell in cells))
+    assert Query(sheet).matching([Condition("Code", "=", value)]) == rows
