@@ -1,5 +1,6 @@
 """The calls in one reply of the model. Whatever goes wrong goes back to it as the call's result."""
 
+import hashlib
 import json
 import time
 from collections.abc import Callable, Sequence
@@ -30,6 +31,7 @@ class _Call:
     arguments: Arguments
     tool: Tool | None = None
     result: ToolResult | None = None
+    # Empty for a call that cannot run.
     key: str = ""
     running: Running | None = None
 
@@ -48,7 +50,7 @@ class Caller:
     task: Assignment
     evidence: list[Evidence]
     delegate: Delegate
-    _scope: str = ""
+    _scope: str = field(init=False)
     _seen: dict[str, ToolResult] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -91,9 +93,8 @@ class Caller:
     def _start(self, call: _Call, started: Sequence[_Call]) -> Working[None]:
         job, tool = self.job, call.tool
         job.called.append(call.name)
-        # A repeat is answered from the first, unless something has been changed since.
-        since = "" if call.alone else len(job.acts)
-        call.key = f"{self._scope}:{since}:{call.name}:{json.dumps(call.arguments, sort_keys=True)}"
+        if tool:
+            call.key = self._key(call)
         fresh = tool is not None and call.key not in job.journal and call.key not in self._seen
         if tool and fresh and (reason := self._why_ask(tool, call)):
             yield from self._with_approval(call, tool, reason)
@@ -108,6 +109,13 @@ class Caller:
         else:
             job.check_course()
             call.running = Running(tool, call.arguments, job.context, job.meter.seconds_left())
+
+    def _key(self, call: _Call) -> str:
+        """A repeat has the key of the first, unless something has been changed since."""
+        since = "" if call.alone else len(self.job.acts)
+        # A digest, because the key is indexed, and PostgreSQL indexes no long text.
+        digest = hashlib.sha256(json.dumps(call.arguments, sort_keys=True).encode()).hexdigest()
+        return f"{self._scope}:{since}:{call.name}:{digest}"
 
     def _why_ask(self, tool: Tool, call: _Call) -> str:
         untrusted = [item.text for item in self.evidence if item.kind != "user"]

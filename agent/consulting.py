@@ -23,11 +23,15 @@ _HEARTBEAT_SECONDS = 0.25
 
 @dataclass(frozen=True, slots=True)
 class Consulted:
-    """With no `completion`, `reason` says why. With one, it names the cap that made this call the last."""
+    """With no `completion`, `reason` says why. With one, it names the cap that bore on it, if any.
+
+    The calls in a `last` reply must not run.
+    """
 
     completion: Completion | None = None
     reason: str = ""
     down: bool = False
+    last: bool = False
 
 
 def consult(
@@ -36,13 +40,14 @@ def consult(
     prompt: Prompt,
     *,
     purpose: str = "model",
-    last: str = "",
+    may_call: bool = True,
+    cap: str = "",
     schema: Mapping[str, Any] | None = None,
     listen: Callable[[str], str | None] = lambda _: "",
 ) -> Working[Consulted]:
     """`listen` is given the prose as it arrives, and returns what may be shown, or None to end the reply.
 
-    `last` forbids tools.
+    `cap` names a limit that makes this call the last.
     """
     key = job.journal.key("model")
     if key in job.journal:
@@ -52,7 +57,7 @@ def consult(
     else:
         job.check_course()
         try:
-            consulted = yield from _fitting(job, task, prompt, purpose, last, schema, listen)
+            consulted = yield from _fitting(job, task, prompt, purpose, may_call, cap, schema, listen)
         except ChatModelDownError as error:
             late = job.meter.seconds_left() <= 0
             consulted = Consulted(reason=job.meter.limit() if late else str(error), down=not late)
@@ -85,7 +90,8 @@ def _fitting(
     task: Assignment,
     prompt: Prompt,
     purpose: str,
-    last: str,
+    may_call: bool,
+    cap: str,
     schema: Mapping[str, Any] | None,
     listen: Callable[[str], str | None],
 ) -> Working[Consulted]:
@@ -94,8 +100,9 @@ def _fitting(
     window, tries = model.window, _OVERFLOW_TRIES
     while True:
         size = min(prompt.size(), room_in(window)) + _SLACK_TOKENS
-        if prompt.tools and meter.budget.at_limit == "answer":
-            last = last or meter.limit(2 + task.reserve, size)
+        if may_call and prompt.tools and meter.budget.at_limit == "answer":
+            cap = cap or meter.limit(2 + task.reserve, size)
+        last = bool(cap) or not may_call
         request = request_for(job, prompt, window, may_call=not last)
         size = size_of(*request.messages, *(() if last else request.tools)) + _SLACK_TOKENS
         if reached := meter.limit(1 + task.reserve, size):
@@ -104,21 +111,25 @@ def _fitting(
         request = replace(request, schema=schema if last or not prompt.tools else None)
         yield Step(purpose, agent=task.agent)
         try:
-            completion = yield from _streaming(job, task, request, purpose, listen)
+            completion, cut = yield from _streaming(job, task, request, purpose, listen)
         except WindowError:
             if not (tries := tries - 1):
                 raise
             # The client has learned the window if the refusal gave it.
             window = model.window if model.window < window else size * 4 // 5
             continue
-        if last:
-            completion = replace(completion, message=replace(completion.message, calls=()))
-        return Consulted(completion, last)
+        if cut and not cap:
+            cap = (
+                f"the model's reply was cut short, with room for {request.most_tokens:,} tokens: "
+                "see WELLREAD_CONTEXT_TOKENS, WELLREAD_MAX_OUTPUT_TOKENS and the budget"
+            )
+        return Consulted(completion, cap, last=last)
 
 
 def _streaming(
     job: Job, task: Assignment, request: Request, purpose: str, listen: Callable[[str], str | None]
-) -> Working[Completion]:
+) -> Working[tuple[Completion, bool]]:
+    """Also says whether the reply was cut while the listener still wanted more."""
     assert job.model is not None
     start = beat = time.monotonic()
     text: str | None = ""
@@ -140,4 +151,4 @@ def _streaming(
         step.update(output={"content": item.message.content, "calls": calls}, usage=item.usage)
     job.meter.fresh += item.usage
     job.meter.slowest = max(job.meter.slowest, time.monotonic() - start)
-    return item
+    return item, item.cut and text is not None

@@ -86,8 +86,8 @@ class Form:
             return [f"it has {len(values)} values, and the limit is {_MOST_VALUES}"]
         for label, value in values:
             text = str(value)
-            given = re.search(rf"(?<![\d.,]){re.escape(text.lower())}(?![.,]?\d)", self._stated)
-            if given or (isinstance(value, str) and json.dumps(value, ensure_ascii=False) in self._choices):
+            chosen = isinstance(value, str) and json.dumps(value, ensure_ascii=False) in self._choices
+            if chosen or _holds(self._stated, text.lower()):
                 continue
             parts = sentences(text)
             for claim in parts if len(parts) > 1 or len(text) > _SHORT_VALUE else [f"{label} {text}".strip()]:
@@ -104,6 +104,13 @@ class Form:
             Reply(text, "answered", citations.all, unverified=tuple(unverified), data=data), text
         )
         return faults
+
+
+def _holds(stated: str, value: str) -> bool:
+    """As a whole: "leeds" does not hold "lee", nor "1.50" a 50."""
+    inside_word = r"(?<=[a-z])[a-z]"
+    whole = rf"(?<![\d.,])(?!{inside_word}){re.escape(value)}(?![.,]?\d|{inside_word})"
+    return bool(re.search(whole, stated))
 
 
 def _json_in(text: str) -> Any:

@@ -174,11 +174,16 @@ class Handoffs:
         body = json.dumps({"event": "handoff", "handoff": asdict(self.get(handoff))})
         try:
             headers = {"Content-Type": "application/json"}
-            response = httpx2.post(
-                self._settings.handoff_webhook, content=body, headers=headers, timeout=_WEBHOOK_SECONDS
-            )
-            fault = "" if response.is_success else f"HTTP {response.status_code}"
-        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            # Streamed, so that the body of the reply is never waited for.
+            with httpx2.stream(
+                "POST",
+                self._settings.handoff_webhook,
+                content=body,
+                headers=headers,
+                timeout=_WEBHOOK_SECONDS,
+            ) as response:
+                fault = "" if response.is_success else f"HTTP {response.status_code}"
+        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
             # Not its text: a webhook's address is often its secret.
             fault = type(error).__name__
         if fault:

@@ -5,7 +5,8 @@ tool result and step that it had before. So plans, specialists and workflows all
 """
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ class Journal:
         self._stored = dict(stored or {})
         self._entries: dict[str, tuple[Any, Any]] = {}
         self._counts: Counter[str] = Counter()
+        self._prefix = ""
 
     @property
     def replaying(self) -> bool:
@@ -28,8 +30,22 @@ class Journal:
 
     def key(self, kind: str) -> str:
         """The next of a kind, the same on every run."""
+        kind = self._prefix + kind
         self._counts[kind] += 1
         return f"{kind}:{self._counts[kind]}"
+
+    @contextmanager
+    def within(self, key: str) -> Iterator[None]:
+        """Work that is kept whole under `key` counts its own keys, since a later run will pass over it."""
+        before, self._prefix = self._prefix, f"{key}/"
+        try:
+            yield
+        finally:
+            self._prefix = before
+
+    def pass_over(self, key: str) -> None:
+        """What was done within `key` is not going to be replayed."""
+        self._stored = {own: value for own, value in self._stored.items() if not own.startswith(f"{key}/")}
 
     def __contains__(self, key: str) -> bool:
         return key in self._entries or key in self._stored

@@ -32,25 +32,31 @@ def work(job: Job, task: Assignment) -> Working[Outcome]:
     caller = Caller(job, task, evidence, partial(_delegate, job, task))
     draft = _blank(job, task, evidence)
     purpose, may_repair, may_review, reviewed = "model", task.repair, task.review, None
-    consulted, steps = Consulted(), job.loop_steps
-    for left in reversed(range(steps)):
-        last = (
-            "" if left or job.meter.budget.at_limit == "stop" else f"the limit of {steps} steps was reached"
-        )
-        last = last or ("no tools" if purpose == "review" or (purpose == "repair" and task.schema) else "")
+    consulted, out_of_steps = Consulted(), f"the limit of {job.loop_steps} steps was reached"
+    wanted_tools = False
+    for left in reversed(range(job.loop_steps)):
         consulted = yield from consult(
-            job, task, prompt, purpose=purpose, last=last, schema=task.schema, listen=draft.feed
+            job,
+            task,
+            prompt,
+            purpose=purpose,
+            may_call=purpose == "model" or (purpose == "repair" and not task.schema),
+            cap="" if left or job.meter.budget.at_limit == "stop" else out_of_steps,
+            schema=task.schema,
+            listen=draft.feed,
         )
         if consulted.completion is None:
             draft.abandon()
             break
         message, cut = consulted.completion.message, consulted.completion.cut
+        if consulted.last:
+            wanted_tools, message = bool(message.calls), replace(message, calls=())
         if message.calls:
             draft.set_aside()
             if left:
                 prompt = prompt.plus(message, *(yield from caller.run(message.calls)))
                 continue
-            consulted = Consulted(reason=f"the limit of {steps} steps was reached")
+            consulted = Consulted(reason=out_of_steps)
             break
         if purpose == "review" and _APPROVES.match(message.content):
             draft.set_aside()
@@ -72,13 +78,16 @@ def work(job: Job, task: Assignment) -> Working[Outcome]:
         else:
             break
     outcome = draft.outcome(phrase("not found", task.question))
+    # Words that only introduced a call are no answer, also when the call may not run.
+    if wanted_tools and not (outcome.evidence or task.schema):
+        outcome = Outcome(None, reason="the model gave no answer")
     # A review that gives nothing better, or only prose that cannot be matched, leaves the answer as it was.
     if reviewed and not (
         outcome.reply and (outcome.evidence or outcome.reply.status == "not_found" or task.schema)
     ):
         return reviewed
-    if reason := consulted.reason.removeprefix("no tools"):
-        outcome = replace(outcome, reason=reason, down=consulted.down)
+    if consulted.reason:
+        outcome = replace(outcome, reason=consulted.reason, down=consulted.down)
     return outcome if outcome.reply else replace(outcome, evidence=evidence)
 
 

@@ -40,7 +40,7 @@ def read_document(
     if not source:
         entries = documents_in(context)
         listed = entries[(part - 1) * _LISTED_A_PART : part * _LISTED_A_PART]
-        context.notes.setdefault("documents", set()).update(entry.id for entry in listed)
+        context.drawn_on.update(entry.id for entry in listed)
         lines = [", ".join(filter(None, (entry.source, entry.title, entry.date))) for entry in listed]
         more = _more(len(entries), _LISTED_A_PART, part)
         return ToolResult(text="\n".join([f"There are {len(entries)} documents.", *lines, more]).strip())
@@ -49,7 +49,7 @@ def read_document(
         hit for hit in whole if (not page or hit.page == page) and section.lower() in hit.heading.lower()
     ]
     if not (passages := chosen[(part - 1) * _PASSAGES_A_PART : part * _PASSAGES_A_PART]):
-        context.notes.setdefault("documents", set()).update(hit.document_id for hit in whole[:1])
+        context.drawn_on.update(hit.document_id for hit in whole[:1])
         headings = "; ".join(list(dict.fromkeys(hit.heading for hit in whole if hit.heading))[:40])
         pages = max((hit.page or 0 for hit in whole), default=0)
         return ToolResult(
@@ -64,7 +64,7 @@ def recall(query: str, context: ToolContext) -> ToolResult:
     services = context.services
     usable = partial(services.searcher.usable, where=Filter(context.where.collections))
     found = services.memory.recall(context.user or "", query, _HITS, usable=usable, skip={context.message_id})
-    context.notes.setdefault("documents", set()).update(own for m in found.messages for own in m.documents)
+    context.drawn_on.update(own for m in found.messages for own in m.documents)
     lines = [f"The user said: {fact.text}" for fact in found.facts]
     lines += [
         f"On {m.at[:10]}, {m.name or m.role}: {clip(m.content, _MESSAGE_TOKENS)}" for m in found.messages

@@ -24,9 +24,12 @@ class Running:
 
     def __init__(self, tool: Tool, arguments: Arguments, context: ToolContext, seconds_left: float) -> None:
         self.start, self.seconds = time.time(), 0.0
-        self._tool, self._allowed = tool, max(min(tool.timeout, seconds_left), 0)
+        self._tool, self._allowed = tool, min(tool.timeout, seconds_left, threading.TIMEOUT_MAX)
         self._deadline = time.monotonic() + self._allowed
         self._future: Future[ToolResult] = Future()
+        if seconds_left <= 0:
+            self._future.set_result(ToolResult("error", f"{tool.name} was not run: no time was left."))
+            return
         work = (self._work, arguments, context)
         threading.Thread(target=copy_context().run, args=work, name="wellread-tool", daemon=True).start()
 

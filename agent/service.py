@@ -30,7 +30,7 @@ from wellread.core.chat.messages import Json
 from wellread.core.collections import is_among
 from wellread.core.errors import ConflictError, InvalidInputError, NotFoundError, WellreadError
 from wellread.core.schema.agent import DOCUMENTS_READ
-from wellread.memory.limits import check_id
+from wellread.memory.limits import check_id, storable
 from wellread.memory.reading.secrets import mask_secrets
 from wellread.search.hits import EVERYTHING, Filter
 
@@ -76,8 +76,8 @@ class Agent:
             raise InvalidInputError("a schema needs a chat model: set WELLREAD_MODEL")
         yield from one_at_a_time(self.services.catalog, question.user, question.session, self._turn(question))
 
-    def _turn(self, question: Question) -> Generator[Event, None, None]:
-        job = self._job(question)
+    def _turn(self, question: Question, resumed: Job | None = None) -> Generator[Event, None, None]:
+        job = resumed or self._job(question)
         turn = Turn(job, question, self.traces, self.handoffs)
         yield from self._drive(job, question, turn.work(), turn.conclude)
 
@@ -122,7 +122,9 @@ class Agent:
         found = self.runs.approval(approval)
         if found.status != "pending":
             raise settled_error(found)
-        yield from self.resume(found.run, collections, Verdict(found, approved, arguments, note))
+        yield from self.resume(
+            found.run, collections, Verdict(found, approved, arguments, storable("note", note))
+        )
 
     def resume(
         self, run: str, collections: Sequence[str] | None = None, verdict: Verdict | None = None
@@ -141,7 +143,9 @@ class Agent:
                 if gate.verdict is None or gate.verdict.approved:
                     raise
                 # Saying no must work even where the job cannot go on.
-                self.runs.move(replace(gate.verdict.approval, status="rejected"), "pending")
+                self.runs.move(
+                    replace(gate.verdict.approval, status="rejected", note=gate.verdict.note), "pending"
+                )
                 self.runs.mark(run, "done")
                 text = phrase("rejected", "", gate.verdict.approval.name)
                 yield Text(text)
@@ -168,8 +172,7 @@ class Agent:
         if record.workflow:
             yield from self._drive(job, question, self._workflow(record.workflow).work(job, arguments))
         else:
-            turn = Turn(job, question, self.traces, self.handoffs)
-            yield from self._drive(job, question, turn.work(), turn.conclude)
+            yield from self._turn(question, job)
 
     def _job(self, question: Question, *, workflow: bool = False, model: ChatModel | None = None) -> Job:
         user, session, model = question.user, question.session or uuid.uuid4().hex[:12], model or self.model
@@ -245,7 +248,7 @@ class Agent:
         return Reply(text, "needs_approval", job.shown.all if job.shown else (), approval=approval)
 
     def _store(self, job: Job, reply: Reply | None, error: BaseException | None = None) -> bool:
-        job.trace.documents |= job.context.notes.get("documents", set())
+        job.trace.documents |= job.context.drawn_on
         # A verdict that was never reached changed nothing, and the trace should still say that it waits.
         return bool(job.gate and job.gate.verdict) or self.traces.store(job.trace, reply, error)
 
@@ -263,4 +266,4 @@ def _masked(question: Question) -> Question:
 
 
 def _held(job: Job) -> Json:
-    return {DOCUMENTS_READ: sorted((job.trace.documents | job.context.notes.get("documents", set())) - {""})}
+    return {DOCUMENTS_READ: sorted((job.trace.documents | job.context.drawn_on) - {""})}

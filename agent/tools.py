@@ -12,6 +12,8 @@ from wellread.memory.records import Fact
 from wellread.search.hits import EVERYTHING, Filter, Hit
 
 if TYPE_CHECKING:
+    from pydantic import ValidationError
+
     from wellread.core.catalog import Catalog
     from wellread.core.models.local import LocalModels
     from wellread.core.passages import Passage
@@ -81,8 +83,8 @@ class ToolContext:
     """Given to a parameter of this type, which the model neither sees nor can set.
 
     `message` is the user's own message, and `earlier` their earlier ones in the session, oldest first.
-    `notes` lasts for the turn and is shared by its tools. A tool that shows text from documents other than
-    as passages adds their ids to the set `notes["documents"]`, so that the text goes when they do.
+    A tool that shows text from documents other than as passages adds their ids to `drawn_on`, so that the
+    text goes when they do. `addresses` are those that a web search has found in this turn.
     """
 
     services: Services
@@ -92,7 +94,8 @@ class ToolContext:
     message: str = ""
     message_id: str = ""
     earlier: tuple[str, ...] = ()
-    notes: dict[str, Any] = field(default_factory=dict, compare=False)
+    drawn_on: set[str] = field(default_factory=set, compare=False)
+    addresses: list[str] = field(default_factory=list, compare=False)
 
 
 @dataclass(frozen=True)
@@ -193,8 +196,7 @@ def _from_function(function: Callable[..., Any], name: str, flags: Flags) -> Too
         try:
             return {names[key]: value for key, value in model.model_validate(arguments)}
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-            raise InvalidInputError(f"bad arguments for {name}: {'; '.join(faults)}") from error
+            raise bad_arguments(name, error) from error
 
     def run(arguments: Arguments, context: ToolContext) -> object:
         value = function(**check(arguments), **dict.fromkeys(contexts, context))
@@ -206,6 +208,16 @@ def _from_function(function: Callable[..., Any], name: str, flags: Flags) -> Too
 
     description = " ".join((inspect.getdoc(function) or name.replace("_", " ")).split())
     return Tool(name, description, schema, run, check=check, function=function, **flags)
+
+
+def tool_name(text: str) -> str:
+    """The nearest name that a tool may have."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", text)[:64]
+
+
+def bad_arguments(name: str, error: "ValidationError") -> InvalidInputError:
+    faults = (f"{'.'.join(map(str, fault['loc'])) or 'all'}: {fault['msg']}" for fault in error.errors())
+    return InvalidInputError(f"bad arguments for {name}: {'; '.join(faults)}")
 
 
 def _untitled(schema: Any) -> Any:

@@ -17,9 +17,7 @@ def first_search(job: Job, task: Assignment) -> Working[list[Hit]]:
     hits = yield from job.search(task)
     if job.model is None or not job.quoter.needs_translation(task.question, hits):
         return hits
-    prompt = replace(
-        Prompt.of(job, Assignment(task.question)), system=prompt_text(job.settings, "translate"), material=""
-    )
+    prompt = replace(Prompt.of(job, Assignment(task.question)), system=prompt_text(job.settings, "translate"))
     consulted = yield from consult(job, replace(task, reserve=1), prompt, purpose="translate")
     query = consulted.completion.message.content.strip()[:_LONGEST] if consulted.completion else ""
     return (yield from job.search(replace(task, question=query))) if query and is_english(query) else hits

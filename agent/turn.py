@@ -72,7 +72,7 @@ class Turn:
             details |= {"trace": reply.trace, "facts": echoed}
             details |= {"approval": reply.approval.id} if reply.approval else {}
             # What was not matched, such as a call's arguments, may repeat any passage that the model saw.
-            drawn = {c.document_id for c in reply.citations} | job.context.notes.get("documents", set())
+            drawn = {c.document_id for c in reply.citations} | job.context.drawn_on
             drawn |= job.trace.documents if reply.unverified or reply.approval else set()
             drawn |= self._behind if job.model and opening.context.summary and not reply.citations else set()
             documents = sorted(drawn - {""})
@@ -212,7 +212,7 @@ class Turn:
             found = self._memory.noted(user, text)
         if not found:
             return None
-        self._job.context.notes.setdefault("documents", set()).update(found.documents)
+        self._job.context.drawn_on.update(found.documents)
         return Reply(found.text, "answered", memories=found.facts)
 
     def _usable(self, documents: Sequence[str]) -> bool:

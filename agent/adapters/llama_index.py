@@ -5,7 +5,16 @@ from collections.abc import Iterable
 from pathlib import PureWindowsPath
 from typing import Any, Unpack
 
-from wellread.agent.tools import Arguments, Flags, Tool, ToolContext, ToolResult, tool
+from wellread.agent.tools import (
+    Arguments,
+    Flags,
+    Tool,
+    ToolContext,
+    ToolResult,
+    bad_arguments,
+    tool,
+    tool_name,
+)
 from wellread.core.errors import InvalidInputError
 from wellread.search.hits import Hit
 
@@ -43,7 +52,7 @@ def _from_tool(thing: Any, name: str, description: str, flags: Flags) -> Tool:
     from pydantic import ValidationError
 
     metadata = thing.metadata
-    name = name or re.sub(r"[^A-Za-z0-9_-]", "_", metadata.name or type(thing).__name__)[:64]
+    name = name or tool_name(metadata.name or type(thing).__name__)
     if getattr(thing, "requires_context", False):
         raise InvalidInputError(
             f"the tool {name} needs a LlamaIndex workflow's Context, which Wellread has not"
@@ -56,10 +65,7 @@ def _from_tool(thing: Any, name: str, description: str, flags: Flags) -> Tool:
         try:
             valid = metadata.fn_schema.model_validate(arguments)
         except ValidationError as error:
-            faults = "; ".join(
-                f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors() if fault["loc"]
-            )
-            raise InvalidInputError(f"bad arguments for {name}: {faults or error}") from error
+            raise bad_arguments(name, error) from error
         return {key: value for key, value in valid if key in valid.model_fields_set}
 
     def run(arguments: Arguments, _: ToolContext) -> ToolResult:

@@ -2,12 +2,12 @@
 
 import json
 import logging
-import re
 import sys
 import threading
 from collections.abc import AsyncIterator
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
 from mcp.client.streamable_http import streamable_http_client
 from pydantic import BaseModel, Field, ValidationError
 
-from wellread.agent.tools import Arguments, Tool, ToolContext, ToolResult
+from wellread.agent.tools import Arguments, Tool, ToolContext, ToolResult, tool_name
 from wellread.core.errors import InvalidInputError, WellreadError
 
 log = logging.getLogger("wellread")
@@ -43,18 +43,23 @@ class Entry(BaseModel):
 
 
 def server_tools(path: Path, stack: ExitStack) -> list[Tool]:
-    """Connect until `stack` closes. A server that is down costs its own tools, and a warning."""
+    """Connect until `stack` closes. A server that is down costs its own tools, and a warning.
+
+    A tool whose name an earlier server has taken gets its server's name after its own.
+    """
     entries = _entries(path)
     portal = stack.enter_context(start_blocking_portal())
-    tools = []
+    tools: dict[str, Tool] = {}
     for name, entry in entries.items():
         server = _Server(name, entry, path.parent, portal)
         stack.callback(server.close)
         try:
-            tools += server.tools()
+            for found in server.tools():
+                own = tool_name(f"{found.name[:40]}_{name}") if found.name in tools else found.name
+                tools[own] = replace(found, name=own)
         except WellreadError as error:
             log.warning("%s. Its tools are left out.", error)
-    return tools
+    return list(tools.values())
 
 
 def _entries(path: Path) -> dict[str, Entry]:
@@ -109,7 +114,7 @@ class _Server:
             found.annotations and found.annotations.read_only_hint
         )
         return Tool(
-            re.sub(r"[^A-Za-z0-9_-]", "_", found.name)[:64],
+            tool_name(found.name),
             found.description or found.name,
             found.input_schema,
             partial(self._call, found.name),

@@ -11,8 +11,6 @@ from urllib3.util import parse_url
 from wellread.core.errors import InvalidInputError
 
 LONGEST_ADDRESS = 2000
-# The key in a turn's notes under which a search leaves the addresses that it found.
-FOUND = "addresses"
 _PORTS = {"http": 80, "https": 443}
 _WRITTEN = re.compile(r"[^\s<>\"'`\u3000-\u303f\uff00-\uffef]+")
 _GLOBAL_UNICAST = ipaddress.IPv6Network("2000::/3")

@@ -6,7 +6,7 @@ from email.message import Message
 from functools import partial
 from typing import Annotated
 
-from wellread.agent.builtin.addresses import FOUND, Address, RefusedError, check_reachable, was_given
+from wellread.agent.builtin.addresses import Address, RefusedError, check_reachable, was_given
 from wellread.agent.builtin.download import Download, download
 from wellread.agent.tools import ToolContext, ToolResult, tool
 from wellread.core.errors import WellreadError
@@ -29,7 +29,7 @@ def fetch_page(
     """Read a web page whose exact address the user or search_web gave. Not for any other address."""
     try:
         address = Address.of(url if "://" in url else f"https://{url}")
-        if not was_given(address, [context.message, *context.earlier, *context.notes.get(FOUND, ())]):
+        if not was_given(address, [context.message, *context.earlier, *context.addresses]):
             raise RefusedError(f"neither the user nor a web search gave the address {url[:200]}")
         hosts = context.services.settings.fetch_private_hosts
         page = download(address, partial(check_reachable, private_hosts=hosts))

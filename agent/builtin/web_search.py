@@ -1,6 +1,5 @@
 """Web search through a SearXNG server."""
 
-from wellread.agent.builtin.addresses import FOUND
 from wellread.agent.builtin.download import ask_service
 from wellread.agent.tools import ToolContext, ToolResult, tool
 from wellread.core.errors import InvalidInputError
@@ -32,5 +31,5 @@ def search_web(context: ToolContext, query: str) -> ToolResult:
             hits.append(Hit("", result["url"], None, title, text, 1.0, title))
     if not (hits := hits[:_MOST_RESULTS]):
         return ToolResult("empty", "The web search found nothing.")
-    context.notes.setdefault(FOUND, []).extend(hit.source for hit in hits)
+    context.addresses.extend(hit.source for hit in hits)
     return ToolResult(passages=tuple(hits))

@@ -143,18 +143,25 @@ class Run:
         if (key := job.journal.key(f"step:{name}")) not in job.journal:
             arguments = _plain(Any, kwargs, f"what the step {name} was given") if given else {}
             approval = self._approval(key, given, arguments) if given and given.approval else None
-            if approval is None:
+            paused = f"{key}/paused"
+            # A step that paused half way is on the way to the call that the user decided on.
+            if approval is None and not (paused in job.journal and job.journal.get(paused, bool)):
                 job.check_course()
             self._emit(Step(name))
             if approval and job.gate:
                 job.gate.begin(approval)
                 arguments = approval.arguments
-            with job.trace.step("step", name, arguments) as step:
-                value = given.run(arguments, job.context) if given else function(*args, **kwargs)
+            with job.trace.step("step", name, arguments) as step, job.journal.within(key):
+                try:
+                    value = given.run(arguments, job.context) if given else function(*args, **kwargs)
+                except Paused:
+                    job.journal.put(paused, bool, True)
+                    raise
                 step["output"] = _plain(kind, value, f"the result of the step {name}")
             job.journal.put(key, _Saved, (step["output"], _plain(Any, self.state, "the run's state")))
             if approval and job.gate:
                 job.gate.end(approval, known=True)
+        job.journal.pass_over(key)
         value, state = from_json(_Saved, as_json(_Saved, job.journal.get(key, _Saved)))
         self.state.clear()
         self.state.update(state)

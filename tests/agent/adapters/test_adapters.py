@@ -117,6 +117,18 @@ def test_an_mcp_command_gets_no_secrets_is_restarted_after_a_crash_and_stops_on_
     assert [child.is_running() for child in children] == [False]
 
 
+def test_two_mcp_servers_with_a_tool_of_one_name_both_keep_it(tmp_path):
+    servers = {
+        name: {"command": sys.executable, "args": [SERVER], "env": {"UNITS": units}}
+        for name, units in {"leeds": "41", "new york": "7"}.items()
+    }
+    with connected(tmp_path, **servers) as configured:
+        named = {one.name: one for one in configured.tools}
+        stock = configured.tools[0].name
+        assert "41 in" in named[stock].run({"part": "bolt"}, None).text
+        assert "7 in" in named[f"{stock}_new_york"].run({"part": "bolt"}, None).text
+
+
 def test_an_mcp_url_gets_its_headers_and_offers_only_the_listed_tools(tmp_path):
     inner = runpy.run_path(SERVER)["server"].streamable_http_app()
 

@@ -152,7 +152,20 @@ def test_a_model_that_copies_the_passages_back_is_stopped_and_the_answer_is_quot
 def test_a_reply_cut_at_its_limit_loses_its_unfinished_sentence(scripted):
     cut = {"choices": [{"delta": {}, "finish_reason": "length"}]}
     assistant, _ = scripted(Raw([said(f"{RIGHT} Contractors get"), cut]))
-    assert streamed(assistant, LEAVE).answer == f"{RIGHT} [1]"
+    reply = streamed(assistant, LEAVE)
+    assert reply.answer == f"{RIGHT} [1]" and "cut short" in reply.notice
+
+
+def test_a_model_that_spends_its_whole_reply_on_reasoning_is_said_to_lack_room(scripted):
+    cut = {"choices": [{"delta": {}, "finish_reason": "length"}]}
+    reply = streamed(scripted(Raw([said("<think>Let me see"), cut]))[0], LEAVE)
+    assert reply.citations[0].quote == QUOTE and "WELLREAD_CONTEXT_TOKENS" in reply.notice
+
+
+def test_words_that_introduce_a_call_are_not_the_answer_when_no_call_is_left(scripted):
+    text = 'Let me look that up.\n<tool_call>{"name": "read_document"}</tool_call>'
+    reply = streamed(scripted(otherwise=lambda _: text, max_steps=2)[0], LEAVE)
+    assert "Let me" not in reply.answer and reply.citations[0].quote == QUOTE and "2 steps" in reply.notice
 
 
 @pytest.mark.parametrize(
@@ -275,6 +288,12 @@ def test_a_schema_gives_validated_json_with_citations_after_one_repair(scripted,
 def test_json_that_stays_wrong_is_not_returned(scripted):
     reply = scripted(otherwise=lambda _: '{"days": 47, "unit": "days"}')[0].ask(LEAVE, schema=Allowance)
     assert (reply.status, reply.data) == ("not_found", None) and "47" in reply.notice
+
+
+def test_a_value_is_not_taken_as_given_for_being_part_of_a_word_in_the_question(scripted):
+    assistant, _ = scripted(otherwise=lambda _: '{"manager": "Lee"}')
+    reply = assistant.ask("Name the manager of the Leeds office.", schema={"type": "object"})
+    assert (reply.status, reply.data) == ("not_found", None)
 
 
 def test_a_bad_schema_or_one_without_a_model_is_refused(scripted, handbook):

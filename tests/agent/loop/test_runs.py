@@ -1,5 +1,7 @@
+import random
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -51,6 +53,48 @@ def test_a_marked_tool_waits_and_then_runs_once_in_another_assistant(scripted, k
     with pytest.raises(ConflictError, match="does not run twice"):
         restarted.approve(waiting.approval.id)
     assert paid == [120] and len(model.requests) == 1
+
+
+@pytest.mark.storage
+def test_a_call_with_long_arguments_can_wait_and_be_rejected_with_any_note(scripted, set_up, tmp_path):
+    @tool(approval=True)
+    def post(body: str) -> str:
+        """Posts."""
+        return "Posted."
+
+    call = Call("post", {"body": random.Random(0).randbytes(3000).hex()})
+    assistant, model = scripted(call, "Okay.", home=tmp_path, tools=[post], context_tokens=30_000)
+    assistant.reject(assistant.ask("Post it").approval.id, "too\0 long\ud800")
+    assert "too\ufffd long" in last_result(model.requests[1])
+
+
+def test_work_inside_a_finished_step_is_not_replayed_for_later_work(scripted):
+    @workflow
+    def nested(run: Run) -> str:
+        def research() -> str:
+            return run.search("annual leave")[0].source
+
+        first = run.step(research)
+        run.step(pay, amount=1)
+        return f"{first} {run.search('laptops replaced')[0].source}"
+
+    assistant, _ = scripted(workflows=[nested])
+    *events, done = assistant.agent.decide(assistant.run("nested").approval.id, True)
+    assert done.reply.answer == "docs/leave.md docs/it-help.txt"
+    assert Step("search", "laptops replaced") in events
+
+
+def test_an_approval_inside_a_step_can_be_given(scripted):
+    @workflow
+    def nested(run: Run) -> str:
+        def settle() -> str:
+            return f"{run.step(pay, amount=1)} {run.step(pay, amount=2)}"
+
+        return run.step(settle)
+
+    assistant, _ = scripted(workflows=[nested])
+    second = assistant.approve(assistant.run("nested").approval.id).approval
+    assert (assistant.approve(second.id).answer, paid) == ("Paid 1 euros. Paid 2 euros.", [1, 2])
 
 
 def test_edited_arguments_are_checked_and_used(scripted):
@@ -263,6 +307,13 @@ def test_low_confidence_is_handed_off_by_setting_and_the_webhook_is_told(scripte
         "Is there a gym?",
     )
     assert "webhook failed: HTTP 500" in untold.notice and assistant.agent.handoffs.get(untold.handoff)
+
+
+def test_a_webhook_whose_reply_never_ends_does_not_hold_the_turn(scripted):
+    with ScriptedModel() as hook:
+        hook.reply_to = lambda _: Raw(time.sleep(0.05) or "." for _ in range(400))
+        reply = scripted(handoff_webhook=hook.url)[0].ask("I want to talk to a human")
+        assert (reply.status, reply.notice) == ("handed_off", "") and hook.hung_up.wait(10)
 
 
 def test_erasing_a_user_erases_everything_that_their_jobs_left(scripted, tmp_path):

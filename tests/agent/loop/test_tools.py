@@ -5,6 +5,7 @@ import pytest
 
 from wellread import Filter, ToolContext, tool
 from wellread.agent.consent import why_ask
+from wellread.agent.running import Running
 from wellread.core.errors import InvalidInputError
 from wellread.testing import Call, Failure, messages_of, prompt_of
 
@@ -85,6 +86,32 @@ def test_a_repeated_call_is_answered_from_the_first(scripted):
     assistant, model = scripted([call, call], call, "There are 731 bolts.", tools=[count])
     assert assistant.ask(ASK).answer == "There are 731 bolts."
     assert ran == ["bolts"] and all("731" in result for result in results(model.requests[2]))
+
+
+@pytest.mark.parametrize(
+    "first",
+    [Call("count", "{oops"), [*(Call("count", {"shelf": n}) for n in range(1, 17)), Call("count")]],
+    ids=["bad JSON", "one too many"],
+)
+def test_a_call_that_never_ran_can_be_made_again(scripted, first):
+    def count(shelf: int = 0) -> int:
+        """Counts."""
+        return 731 + shelf
+
+    assistant, model = scripted(first, Call("count"), "NOT_FOUND", tools=[count])
+    assistant.ask(ASK)
+    assert results(model.requests[2])[-1] == "731"
+
+
+def test_a_tool_is_not_started_when_no_time_is_left(handbook):
+    context, arguments = ToolContext(handbook.services), {"to": "ana@example.com", "body": "Hi"}
+    result = Running(send_email, arguments, context, 0).result()
+    assert (result.status, result.text) == ("error", "send_email was not run: no time was left.")
+
+
+def test_a_tool_may_have_no_timeout(handbook):
+    patient = tool(lambda: threading.Event().wait(0.1), name="patient", timeout=float("inf"))
+    assert Running(patient, {}, ToolContext(handbook.services), float("inf")).result().status == "ok"
 
 
 def test_independent_calls_run_side_by_side(scripted):
