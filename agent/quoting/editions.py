@@ -24,7 +24,8 @@ def with_other_edition(best: Unit, hits: Sequence[Hit], question: str) -> tuple[
     editions = sorted([best, *twins], key=lambda unit: unit.hit.date, reverse=True)
     if years := years_in(question):
         in_force = [unit for unit in editions if unit.hit.date[:4] <= years[-1]]
-        return best if best.hit.date[:4] in years or not in_force else in_force[0], None
+        own = {best.hit.date[:4], *years_in(best.wording)}
+        return best if own.intersection(years) or not in_force else in_force[0], None
     newest = editions[0]
     differing = (
         unit for unit in editions if unit.hit.date < newest.hit.date and _said(unit) != _said(newest)

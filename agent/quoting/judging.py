@@ -4,8 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from wellread.agent.quoting import figures, synonyms
+from wellread.agent.quoting import synonyms
 from wellread.agent.quoting.conversation import Asked
+from wellread.agent.quoting.editions import are_editions
+from wellread.agent.quoting.inquiry import Inquiry, is_named, is_of_a_namesake
+from wellread.agent.quoting.reports import is_near_miss
 from wellread.agent.quoting.units import Unit, label, shortened, units_of
 from wellread.core.language import is_chinese, is_english
 from wellread.core.models.local import ENGLISH_EMBEDDER, LocalModels
@@ -30,7 +33,9 @@ _COVERAGE_ACROSS_LANGUAGES = 0.55
 _MEANING, _USUAL_COSINE = 10.0, 0.45
 _IN_CONVERSATION = 4.0
 _SYNONYMS = 8.0
+_ADDRESSED = 8.0
 _OTHER_THING = -7.0
+_OPPOSITE = -20.0
 _LABELLED = -7.0
 _NAME_MISSING, _NAME_MISSING_IN_A_REPORT = -8.0, -30.0
 _SHORT_QUESTION = 2.5
@@ -39,11 +44,10 @@ _SPAN_LEAST, _SPAN_MOST = -8.0, 12.0
 _FOLLOW_UP = 11.0
 _QUOTED_BEFORE = -6.0
 _SURE_OF_A_FACT = 9.0
+_USUALLY_AHEAD = 4.0
 _SURE_MULTILINGUAL = 4.5
-_SURE_OF_A_ROW = 2.0
-_SURE_OTHERWISE = 0.0
 _LEAST_FIT = -7.5
-_CLEAR_LEAD = 6.0
+_CLEAR_LEAD, _MOST_LEAD, _LEAD = 6.0, 10.0, 0.4
 
 _WH = re.compile(r"(?i)\b(?:what|who|whom|whose|when|where|which|why|how)\b")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
@@ -77,22 +81,20 @@ class Judge:
 
     def weigh(self, hits: Sequence[Hit]) -> Verdict:
         """`hits` are best first. Where the question names a document, no other may answer for it."""
-        if any(hit.named and hit.page for hit in hits):
+        if any(map(is_named, hits)):
             hits = [hit for hit in hits if hit.named or hit.page is None]
-        rows = (unit for hit in hits if hit.kind == "table" for unit in units_of(hit))
-        if row := next((unit for unit in rows if figures.is_labelled(self.asked.question, unit)), None):
-            ranked = self.rank([(row, 0.0)])
-            if ranked[0].fit > _SURE_OF_A_ROW and not self._lacks_name(row.hit):
-                return Verdict(ranked, ranked[0].fit - _SURE_OF_A_ROW)
-        return self._read(hits[:_PASSAGES_JUDGED])
-
-    def _read(self, hits: Sequence[Hit]) -> Verdict:
+        inquiry, hits = Inquiry.of(self.asked, hits), hits[:_PASSAGES_JUDGED]
         fits = self._fits([(hit, label(hit, hit.text) + in_context(hit.context, hit.text)) for hit in hits])
         by_promise = sorted(zip(hits, fits, strict=True), key=lambda pair: -pair[1] - _SEARCH * pair[0].score)
         floor = min(by_promise[0][1], max(fits) - _PASSAGE_BEHIND)
-        read = [(hit, fit) for hit, fit in by_promise[:_PASSAGES_READ] if fit >= floor]
+        read = [
+            (hit, fit)
+            for at, (hit, fit) in enumerate(by_promise)
+            if (at < _PASSAGES_READ and fit >= floor)
+            or (hit.kind == "table" and any(map(self._addressed, units_of(hit))))
+        ]
         priors = [(unit, self._prior(hit, fit)) for hit, fit in read for unit in units_of(hit)]
-        priors = [prior for prior in priors if not figures.lacks_the_figure(self.asked.question, prior[0])]
+        priors = [prior for prior in priors if not is_near_miss(self.asked.question, inquiry, prior[0])]
         if not (ranked := self.rank(priors)):
             return Verdict([], -1.0)
         best = ranked[0].unit
@@ -102,13 +104,19 @@ class Judge:
         if not self._is_for_spans(best.hit):
             # Sharing the question's only word is not answering it.
             plausible = evidence if self.asked.hints else min(evidence, ranked[0].fit - _LEAST_FIT)
-            return Verdict(ranked, plausible - _SURE_OTHERWISE)
+            return Verdict(ranked, plausible)
+        # A passage and a unit well ahead of the rest are signs of an answer, where the rest are rivals.
+        contested = len(hits) > 1 and not self.asked.hints
+        contested &= not any(are_editions(best.hit, hit) for hit in hits)
         margin = evidence - _SURE_OF_A_FACT
-        leads = len(ranked) == 1 or ranked[0].score - ranked[1].score > _CLEAR_LEAD
-        if margin + _SPAN_MOST < 0 or (margin + _SPAN_LEAST > 0 and leads and not best.is_long):
-            return Verdict(ranked, margin)  # The span model could not change the outcome.
-        prose = [hit for hit, _ in read if hit.kind == "prose" and self._in_english(hit)]
-        return self._with_spans(ranked, prose[:_PASSAGES_SPANNED], margin)
+        if contested:
+            margin += min(max(fits[hits.index(best.hit)] - sorted(fits)[-2], 0), _MOST_LEAD) - _USUALLY_AHEAD
+        settled = margin + _SPAN_LEAST > 0 and _lead(ranked) > _CLEAR_LEAD and not best.is_long
+        if margin + _SPAN_MOST >= 0 and not settled:
+            prose = [hit for hit, _ in read if hit.kind == "prose" and self._in_english(hit)]
+            ranked, gain = self._with_spans(ranked, prose[:_PASSAGES_SPANNED])
+            margin += gain
+        return Verdict(ranked, margin + (_LEAD * (_lead(ranked) - _MOST_LEAD / 2) if contested else 0))
 
     def rank(self, priors: Sequence[tuple[Unit, float]]) -> list[Judged]:
         """Units best first, given what is known of each from its passage."""
@@ -125,6 +133,8 @@ class Judge:
                 fit
                 + prior
                 + weight * share
+                + self._addressed(unit)
+                + (_OPPOSITE if synonyms.is_about_the_opposite(asked.question, unit.reading) else 0)
                 + (_QUOTED_BEFORE if asked.subject and unit.wording in asked.last_answer else 0),
             )
             for (unit, prior, share), fit in zip(covered, fits, strict=True)
@@ -143,6 +153,10 @@ class Judge:
 
     def _prior(self, hit: Hit, fit: float) -> float:
         return _PASSAGE * fit + _SEARCH * hit.score + (0 if self.shares_language(hit) else _OTHER_LANGUAGE)
+
+    def _addressed(self, unit: Unit) -> float:
+        """The rerankers learned on prose, and underrate a row asked for by its key and a column."""
+        return _ADDRESSED * self.coverage(unit.wording) if unit.is_addressed_by(self.rarities.keys()) else 0.0
 
     def _in_english(self, hit: Hit) -> bool:
         return is_english(self.asked.whole) and is_english(hit.text)
@@ -165,9 +179,9 @@ class Judge:
         """What speaks for a unit besides the rerankers: its words, its meaning and the conversation."""
         hit, asked = best.hit, self.asked
         meaning = _MEANING * (hit.signals.get("vectors", _USUAL_COSINE) - _USUAL_COSINE)
-        evidence = _IN_CONVERSATION if asked.hints else 0.0
+        evidence = self._addressed(best) + (_IN_CONVERSATION if asked.hints else 0.0)
         # A name that was put in front of the text is matched for free.
-        evidence += _LABELLED if hit.named and hit.page else 0
+        evidence += _LABELLED if is_named(hit) else 0
         if not self.shares_language(hit):
             return evidence + meaning + _COVERAGE * _COVERAGE_ACROSS_LANGUAGES
         whole = f"{hit.source} {hit.title} {hit.heading} {hit.text}"
@@ -186,7 +200,8 @@ class Judge:
         """Whether the question has proper names, and nothing about the passage has any of them."""
         names = set(terms(" ".join(_NAME.findall(self.asked.question)))) & self.rarities.keys()
         held = terms(f"{hit.named} {hit.source} {hit.title} {hit.heading} {hit.text}")
-        return bool(names) and names.isdisjoint(held)
+        namesake = is_named(hit) and is_of_a_namesake(self.asked.question, hit)
+        return namesake or (bool(names) and names.isdisjoint(held))
 
     def _other_words(self, best: Unit) -> float:
         """A synonym counts as the word. A qualifier with nothing like it nearby makes it another thing."""
@@ -207,7 +222,8 @@ class Judge:
         is_plain = not self.asked.subject and _WH.search(question) and not _OPEN_ENDED.search(question)
         return hit.kind == "prose" and bool(is_plain)
 
-    def _with_spans(self, ranked: Sequence[Judged], hits: Sequence[Hit], margin: float) -> Verdict:
+    def _with_spans(self, ranked: Sequence[Judged], hits: Sequence[Hit]) -> tuple[list[Judged], float]:
+        """The units ranked again, and what the best span adds to the evidence."""
         spans = self.models.span_finder().find(
             self.asked.question[:_LONGEST_QUESTION], [label(hit, hit.text) + hit.text for hit in hits]
         )
@@ -219,4 +235,8 @@ class Judge:
                 if one.unit.hit is hit and one.unit.start <= start < one.unit.end:
                     one = replace(one, unit=shortened(one.unit, start), score=one.score + gain - _SPAN_LEAST)
             rescored.append(one)
-        return Verdict(sorted(rescored, key=lambda one: -one.score), margin + max(gains))
+        return sorted(rescored, key=lambda one: -one.score), max(gains)
+
+
+def _lead(ranked: Sequence[Judged]) -> float:
+    return min(ranked[0].score - ranked[1].score, _MOST_LEAD) if len(ranked) > 1 else _MOST_LEAD

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from wellread.agent.quoting import circumstances, editions
+from wellread.agent.quoting import circumstances, editions, reports
 from wellread.agent.quoting.conversation import in_conversation
+from wellread.agent.quoting.inquiry import Inquiry, is_named, undated
 from wellread.agent.quoting.judging import Judge, Judged
+from wellread.agent.quoting.rewording import reworded
 from wellread.agent.quoting.units import Unit, completed, units_of
 from wellread.agent.replies import Citation, Reply
 from wellread.agent.wording import phrase
@@ -14,6 +16,7 @@ from wellread.core.language import is_english
 from wellread.core.models.local import LocalModels
 from wellread.core.terms import content_terms, terms
 from wellread.memory.records import Fact, Message
+from wellread.search.dates import years_in
 from wellread.search.hits import Filter, Hit
 from wellread.search.query import Hint
 from wellread.search.searcher import Searcher
@@ -27,6 +30,8 @@ _SECOND_FIT = -1.5
 _OWN_CASE_WITHIN = 7.0
 _OWN_CASE_COVERAGE = 0.6
 _CIRCUMSTANCE = 0.6
+# About the least `document` signal of a named firm's report for another year.
+_ANOTHER_YEAR = 0.25
 _STATES_TOTAL = re.compile(r"(?i)\b(?:(?:sub)?total|sum|average|mean|median|overall)\b|总|合计|平均|小计")
 _OVER_ROWS = re.compile(
     _STATES_TOTAL.pattern + r"|\b(?:altogether|combined|in all|how many|number of|count|most|least|highest"
@@ -45,6 +50,11 @@ class Quoter:
         """A turn's first search, in the light of the conversation. Rules for the user's case come last."""
         asked = in_conversation(question, history)
         hits = self._searcher.search(question, HITS, where, hints=asked.hints)
+        if _year_hides_the_firm(question, hits):
+            others = self._searcher.search(undated(question), HITS, where, hints=asked.hints)
+            hits = others if Inquiry.of(asked, others) else hits
+        if inquiry := Inquiry.of(asked, hits):
+            hits = reports.with_statement(self._searcher, where, inquiry, hits)
         if cases := circumstances.cases_for(asked.whole, facts):
             hints = [*asked.hints, *(Hint(case.text, _CIRCUMSTANCE) for case in cases)]
             seen = {(hit.document_id, hit.ordinal) for hit in hits}
@@ -57,12 +67,15 @@ class Quoter:
         self, question: str, hits: Sequence[Hit], history: Sequence[Message] = (), facts: Sequence[Fact] = ()
     ) -> Reply:
         """`facts` are the user's circumstances. Those that chose the quote are in the reply's `memories`."""
-        asked = in_conversation(question, history)
+        asked = in_conversation(reworded(question, hits), history)
         if not hits:
             return Reply(phrase("not found", question), "not_found")
-        judge = Judge(self._models, asked, self._searcher.rarities(asked.terms))
         if self.needs_translation(question, hits):
             return Reply(phrase("english only", question), "not_found")
+        inquiry = Inquiry.of(asked, hits)
+        if inquiry and (stated := reports.statement(inquiry, hits)):
+            return _written([("", stated)])
+        judge = Judge(self._models, asked, self._searcher.rarities(asked.terms))
         verdict = judge.weigh(hits[:HITS])
         declined = Reply(phrase("not found", question), "not_found", nearest=tuple(hits[:_NEAREST]))
         if verdict.margin <= 0 or _misses_follow_up(judge, verdict.ranked[0].unit.hit):
@@ -85,6 +98,15 @@ class Quoter:
         if is_english(question) or not self._searcher.is_english_only():
             return False
         return all(is_english(hit.text) or "keywords" not in hit.signals for hit in hits)
+
+
+def _year_hides_the_firm(question: str, hits: Sequence[Hit]) -> bool:
+    """Whether the firm's document of the year asked for gave no hit, while its other reports did."""
+    return (
+        bool(years_in(question))
+        and not any(map(is_named, hits))
+        and any(hit.page and hit.signals.get("document", 0) > _ANOTHER_YEAR for hit in hits)
+    )
 
 
 def _for_the_user(

@@ -9,6 +9,7 @@ from wellread.core.models.runtime import Floats
 from wellread.core.terms import content_terms
 
 _WORD = re.compile(r"[a-z]{3,}")
+_COMPOUND = re.compile(r"([a-z]+)-([a-z]{3,})")
 _MOST_WORDS = 40
 # Cosines between single words. "Wine" is 0.74 from "alcohol", and "bereavement" 0.29 from "leave".
 SYNONYM = 0.5
@@ -35,6 +36,16 @@ def qualifiers(question: str, text: str) -> set[str]:
     asked = _words(question)
     qualified = {second for first, second in _pairs(text) if first not in asked}
     return {first for first, second in _pairs(question) if second in qualified}
+
+
+def is_about_the_opposite(question: str, text: str) -> bool:
+    """Whether the text has only a rival of the question's compound: "full-time" for "part-time"."""
+    asked, held = (set(_COMPOUND.findall(one.lower())) for one in (question, text))
+    return any(
+        tail == other and head not in text.lower() and (rival, other) not in asked
+        for head, tail in asked
+        for rival, other in held
+    )
 
 
 def _pairs(text: str) -> list[tuple[str, str]]:

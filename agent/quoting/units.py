@@ -1,13 +1,13 @@
 """The sentences and rows of a hit, and how each reads as an answer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from wellread.core.passages import CELL_SEPARATOR, own_heading
 from wellread.core.sentences import sentence_spans
-from wellread.core.terms import terms
+from wellread.core.terms import content_terms, terms
 from wellread.search.hits import Hit
 
 _LINE = re.compile(r"\S.*")
@@ -68,6 +68,15 @@ class Unit:
     @property
     def is_long(self) -> bool:
         return self.hit.kind == "prose" and self.end - self.start > _LONGEST_QUOTE
+
+    def is_addressed_by(self, asked: Set[str]) -> bool:
+        """Whether a question's terms name this row by its first cell, and another of its columns."""
+        if self.hit.kind != "table":
+            return False
+        key, *columns = self.lead.rpartition("\n")[2].split(CELL_SEPARATOR)
+        own = set(content_terms(self.quote.partition(CELL_SEPARATOR)[0]))
+        named = (set(content_terms(" ".join(columns))) & asked).difference(terms(key), own)
+        return bool(own) and own <= asked and any(len(term) > 1 for term in named)
 
     def overlaps(self, other: "Unit") -> bool:
         return self.hit is other.hit and self.start < other.end and other.start < self.end

@@ -7,7 +7,7 @@ import pytest
 
 from tests.folders import sentence, write
 from tests.ingest.readers.samples import Pdf
-from wellread import Assistant
+from wellread import Assistant, Filter
 from wellread.testing import ScriptedModel
 
 SAMPLE = Path(__file__).parents[2] / "data"
@@ -88,6 +88,23 @@ def test_a_sentence_brings_what_it_leans_on(handbook, english):
 def test_declining_cites_nothing_and_offers_the_nearest(handbook, question, answer):
     reply = handbook.ask(question)
     assert (reply.status, reply.citations) == ("not_found", ()) and answer in reply.answer and reply.nearest
+
+
+@pytest.mark.parametrize(
+    ("question", "quoted"),
+    [
+        ("can I roll over unused vacation?", "carry up to 5 unused days"),
+        ("When does leftover vacation expire?", "31 March"),
+        ("How many holidays do part-timers get?", "minimum of 10 days"),
+        ("经理有几天学习假？", "经理 | 12000元 | 6天"),
+        ("初级工程师有几天学习假？", "初级工程师 | 4000元 | 3天"),
+        ("Can I buy extra vacation?", None),
+        ("经理的工资是多少？", None),
+    ],
+)
+def test_other_words_for_the_same_thing_find_it_and_nothing_else(handbook, question, quoted):
+    citations = handbook.ask(question).citations
+    assert quoted in citations[0].quote if quoted else not citations
 
 
 @pytest.mark.parametrize(("said", "answer"), [("Hello!", "Ask me"), ("谢谢", "问我")])
@@ -244,3 +261,95 @@ def reports(tmp_path_factory):
 )
 def test_a_report_answers_for_the_firm_and_year_named_and_no_other(reports, question, quote):
     assert [citation.quote for citation in reports.ask(question).citations] == ([quote] if quote else [])
+
+
+ACCOUNTS = [
+    ("Profile", "Our principal executive offices are located at 12 Quay Street, Bergen."),
+    ("People", "As of December 31, 2024, we employed approximately 5,200 people."),
+    ("Acquisitions", "In May Northern Fenwick bought Dalby, which is headquartered in Malmo."),
+    ("Goodwill", "Goodwill impairment charges were $31 million in 2024."),
+    ("Marine segment", "Year 2024 2023\nRevenues 2,100 1,900\nNet income 140 120\nPayroll 610 580"),
+    (
+        "Net income attributable to noncontrolling interest",
+        "Year 2024 2023\nNet income attributable to noncontrolling interest 14 11\n"
+        "Dividends to minorities 5 4\nOther movements 2 3",
+    ),
+    (
+        "Consolidated Statements of Income",
+        "Year 2024 2023\nNet sales 8,400 7,700\nCost of sales 5,100 4,800\nNet earnings 930 815",
+    ),
+    (
+        "Consolidated Balance Sheets",
+        "Year 2024 2023\nGoodwill 760 791\nStock 300 280\nTotal assets 9,900 9,100",
+    ),
+    ("Controls", "Our accounts have been audited by Harlow & Finch LLP, as stated in their report."),
+    ("Audit matters", "Valuing the fleet took significant auditor judgment."),
+]
+
+
+@pytest.fixture(scope="module")
+def accounts(tmp_path_factory):
+    """A report in which a near miss stands beside each answer."""
+    folder, rng = tmp_path_factory.mktemp("accounts") / "kb", random.Random(7)
+    for name, sections in (("NORTHERN_FENWICK_2024", ACCOUNTS), ("OAKHOLLOW_2024", [])):
+        pdf = Pdf()
+        for number in range(12):
+            pdf.write_text(f"Note {number}", 12, "B").write_text(sentence(rng, 40))
+        for heading, text in sections:
+            pdf.add_page()
+            pdf.write_text(heading, 12, "B").write_text(text)
+        write(folder / f"{name}.pdf", pdf.data())
+    with Assistant(folder.parent / "home") as assistant:
+        assistant.ingest(folder)
+        yield assistant
+
+
+@pytest.mark.parametrize(
+    ("question", "quoted"),
+    [
+        ("What was Northern Fenwick's net income in 2024?", "Net earnings 930 815"),
+        ("How much profit did Northern Fenwick make in 2023?", "Net earnings 930 815"),
+        ("What is Northern Fenwick's revenue?", "Net sales 8,400 7,700"),
+        ("How much goodwill did Northern Fenwick have in 2024?", "Goodwill 760 791"),
+        ("Where is Northern Fenwick headquartered?", "Bergen"),
+        ("How many people work at Northern Fenwick?", "5,200 people"),
+        ("Who is Northern Fenwick's auditor?", "Harlow & Finch LLP"),
+    ],
+)
+def test_a_report_gives_the_firms_own_figure_or_particular(accounts, question, quoted):
+    (citation,) = accounts.ask(question).citations
+    assert quoted in citation.quote
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What was Northern Fenwick's net income in 2019?",
+        "How many employees did Northern Fenwick have in 2019?",
+        "What was Northern Fenwick's interest income in 2024?",
+        "What was Northern Harbour's net income in 2024?",
+        "Where is Northern Harbour headquartered?",
+        "Who is Oakhollow's auditor?",
+    ],
+)
+def test_another_year_item_or_firm_is_not_quoted_in_its_place(accounts, question):
+    assert accounts.ask(question).status == "not_found"
+
+
+def test_a_follow_up_may_change_only_the_year(accounts):
+    asked = ["What was Northern Fenwick's net income in 2024?", "And in 2023?", "And in 2019?"]
+    quotes = [[citation.quote for citation in reply.citations] for reply in talk(accounts, "years", *asked)]
+    assert quotes == [["Net earnings 930 815"], ["Net earnings 930 815"], []]
+
+
+@pytest.mark.parametrize(
+    ("question", "quotes"),
+    [
+        ("What was Northern Fenwick's net income in 2024?", ["Net earnings 930 815"]),
+        ("What was the goodwill in 2023?", ["Goodwill 760 791"]),
+        ("What was Brightmoor's net income in 2024?", []),
+    ],
+)
+def test_the_only_firm_in_reach_need_not_be_named(accounts, question, quotes):
+    reply = accounts.ask(question, where=Filter(paths=["kb/NORTHERN*"]))
+    assert [citation.quote for citation in reply.citations] == quotes
