@@ -5,13 +5,14 @@ import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
-from threading import BoundedSemaphore, Event, Thread
+from dataclasses import asdict, dataclass, replace
+from threading import Event, Lock, Thread
 from typing import Any, Literal
 
 from sqlalchemy import delete, insert, select, update
 
 from wellread.core.catalog import Catalog
+from wellread.core.collections import is_private
 from wellread.core.errors import BusyError, NotFoundError, StorageError, WellreadError
 from wellread.core.progress import OnProgress, Progress
 from wellread.core.schema.library import jobs
@@ -20,6 +21,8 @@ from wellread.ingest.report import IngestReport
 log = logging.getLogger("wellread")
 
 MOST_WAITING = 200
+# So that one user's uploads can neither take every place nor fill the disk that they wait on.
+MOST_WAITING_OF_USER = 25
 _BEAT_SECONDS = 0.5
 _SILENT_SECONDS = 60
 _KEPT_SECONDS = 7 * 24 * 3600
@@ -42,16 +45,15 @@ class Jobs:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._pool = ThreadPoolExecutor(2, "wellread-job")
-        self._room = BoundedSemaphore(MOST_WAITING)
-        self._open: dict[str, Progress | None] = {}
+        self._admitting = Lock()
+        self._open: dict[str, Job] = {}
         self._closing = Event()
         self._beating = Thread(target=self._beat, daemon=True)
         self._beating.start()
 
     def start(self, collection: str, work: Callable[[OnProgress], IngestReport]) -> Job:
-        if not self._room.acquire(blocking=False):
-            raise BusyError(f"{MOST_WAITING} jobs are waiting already: try again when some are done")
         job = Job(uuid.uuid4().hex[:16], collection, "queued")
+        self._admit(job)
         try:
             with self._catalog.write() as connection:
                 connection.execute(delete(jobs).where(jobs.c.updated_at < time.time() - _KEPT_SECONDS))
@@ -61,9 +63,8 @@ class Jobs:
                     )
                 )
         except StorageError:
-            self._room.release()
+            del self._open[job.id]
             raise
-        self._open[job.id] = None
         self._pool.submit(self._run, job.id, work)
         return job
 
@@ -90,11 +91,20 @@ class Jobs:
         self._pool.shutdown()
         self._beating.join()
 
+    def _admit(self, job: Job) -> None:
+        with self._admitting:
+            waiting = [one.collection for one in self._open.copy().values()]
+            if len(waiting) >= MOST_WAITING:
+                raise BusyError(f"{MOST_WAITING} jobs are waiting already: try again when some are done")
+            if is_private(job.collection) and waiting.count(job.collection) >= MOST_WAITING_OF_USER:
+                raise BusyError(f"this user has {MOST_WAITING_OF_USER} uploads waiting: let some finish")
+            self._open[job.id] = job
+
     def _run(self, job_id: str, work: Callable[[OnProgress], IngestReport]) -> None:
         def on_progress(progress: Progress) -> None:
             if self._closing.is_set():
                 raise WellreadError(_STOPPED)
-            self._open[job_id] = progress
+            self._open[job_id] = replace(self._open[job_id], progress=progress)
 
         try:
             self._save(job_id, state="running")
@@ -108,7 +118,6 @@ class Jobs:
             )
         finally:
             del self._open[job_id]
-            self._room.release()
 
     def _beat(self) -> None:
         while not self._closing.wait(_BEAT_SECONDS):
@@ -120,10 +129,10 @@ class Jobs:
                     connection.execute(
                         unfinished.where(jobs.c.id.in_(waiting)).values(updated_at=time.time())
                     )
-                    for job_id, progress in waiting.items():
-                        if progress:
+                    for job_id, job in waiting.items():
+                        if job.progress:
                             connection.execute(
-                                unfinished.where(jobs.c.id == job_id).values(progress=asdict(progress))
+                                unfinished.where(jobs.c.id == job_id).values(progress=asdict(job.progress))
                             )
             except StorageError as error:
                 log.warning("%s", error)

@@ -1,4 +1,8 @@
-from tests.serving import files_holding, sources, upload
+import threading
+
+from tests.processes import until
+from tests.serving import PATIENCE, files_holding, sources, upload
+from wellread.api.jobs import MOST_WAITING_OF_USER
 from wellread.api.private_uploads import PrivateUploads
 
 LEAVE = "How much annual leave do full-time employees get?"
@@ -81,3 +85,25 @@ def test_two_files_of_one_name_are_refused(server, kim):
     files = [("files", ("notes.txt", b"Monday's notes.")), ("files", ("./notes.txt", b"Friday's notes."))]
     refused = server.user(kim).post("/v1/documents", files=files)
     assert (refused.status_code, "two files are named notes.txt" in refused.text) == (422, True)
+
+
+def test_one_user_cannot_take_every_place_in_the_queue(server, kim, monkeypatch):
+    go_on, store = threading.Event(), server.assistant.upload
+    monkeypatch.setattr(
+        server.assistant,
+        "upload",
+        lambda *files, **options: go_on.wait(PATIENCE) and store(*files, **options),
+    )
+
+    def send(client):
+        return client.post("/v1/documents", files={"files": ("a.txt", b"A note.")})
+
+    eager, other = server.user(kim), server.user(f"{kim}-other")
+    try:
+        statuses = [send(eager).status_code for _ in range(MOST_WAITING_OF_USER + 1)]
+        last = send(other).raise_for_status().json()["id"]
+    finally:
+        go_on.set()
+    assert statuses == [202] * MOST_WAITING_OF_USER + [429]
+    assert until(lambda: other.get(f"/v1/jobs/{last}").json()["report"])["added"] == 1
+    assert upload(eager, {"b.txt": b"Another note."})["state"] == "done"
