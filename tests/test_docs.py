@@ -1,4 +1,4 @@
-"""The manual's examples run, its links lead somewhere, and it names every setting."""
+"""The manual's examples run, its commands exist, its links lead somewhere, and it names every setting."""
 
 import json
 import re
@@ -7,9 +7,11 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 from tests.serving import HANDBOOK, serving
 from wellread import Assistant, Settings, tool
+from wellread.api.cli import app
 from wellread.testing import ScriptedModel
 
 ROOT = Path(__file__).parent.parent
@@ -53,7 +55,7 @@ def given(tmp_path_factory):
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_the_examples_run(page, given, tmp_path, monkeypatch):
     names, url = given
-    shutil.copytree(HANDBOOK, tmp_path / "handbook")
+    shutil.copytree(HANDBOOK, tmp_path / "data/docs")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("WELLREAD_HOME", str(tmp_path / "home"))
     for example in examples(page):
@@ -70,6 +72,16 @@ def test_the_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], (
                 target
             )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_commands_and_their_options_exist(page):
+    for line in re.findall(r"(?:^|\$ |`)wellread ([a-z][^`#\n]*)", page.read_text("utf-8"), re.MULTILINE):
+        command, words = get_command(app), line.replace("\\|", " ").split()
+        while hasattr(command, "commands") and words and words[0].islower():
+            command = command.commands[words.pop(0)]
+        known = {option for parameter in command.params for option in parameter.opts}
+        assert set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", line)) <= known, line
 
 
 def test_every_setting_is_documented():
