@@ -62,18 +62,25 @@ _REWORDINGS = [
         ),
         (rf"({ATTRIBUTES})(?:提高|增加|涨|降低?|减少?|调整?|搬)[到至为成]", r"\1变成"),
         (
-            rf"^(?!it\b|that\b|this\b)([\w ]{{1,30}}?) is (?:now )?my (?:new )?({ATTRIBUTES})(?= now\b|\W*$)",
+            rf"""^(?!it\b|that\b|this\b)([\w ]{{1,30}}?) is (?:now )?my (?:new )?({ATTRIBUTES}|home)
+            (?= now\b|\W*$)""",
             r"my \2 is \1",
         ),
         (rf"^(?:现在)?([^我这那，,]{{2,4}}?)(?:现在)?是我的新?({ATTRIBUTES})", r"我的\2是\1"),
         (r"\b(?:moved over|migrated|swapped|upgraded) (?=to\b|from\b)", "switched "),
         (r"\bleft (\w+) for (?=\w+\W*$)", r"left \1, i moved to "),
         (r"\bam an? smoker\b", "smoke"),
+        (
+            r"""\b(?:have )?(?:turned|switched to(?: being)?) (?=(?:an? )?(?:vegan|vegetarian)
+            (?:$|[^\w ]| (?:now|last|this|recently)\b))""",
+            "became ",
+        ),
         (r"生了(?=[一两]?个)", "有了"),
         (r"\b(dr|mr|mrs|ms|prof|st)\.", r"\1"),
         (r"\bshifted to\b", "moved to"),
         (r"\b(?:was|got|been) (?:hired|taken on|appointed|made) (?:as )?", "now am "),
         (r"再也不", "不再"),
+        (r"^(我们?(?:现在|已经|最近)?)改(?:[成为]|(?=[吃住做当上]))", r"\1现在"),
         (r", (?:remember|you know|by the way|btw|fyi|though|right)\W*$", ""),
         (r"\bnames?'s\b", "name is"),
         (
@@ -138,7 +145,8 @@ _CHANGE = pattern(
     |broke up)\b|现在|如今|不再|刚|已经|[改换搬]|开始|重新|还是|又|跳槽|转正|升|了[。！.!]?$|了[，,]"""
 )
 _ADDITION = pattern(
-    r"\b(?:also|too|as well|another|second|on the side|in addition)\b|也|还(?!是)|另外|同时|兼"
+    r"""\b(?:also|too|as well|another|second|on the side|in addition)\b|也|还(?!是)|另外|同时
+    |(?<![改换][成为])兼"""
 )
 _NOT_NOW = pattern(
     r"""\b(?:used to|when i was|as a (?:child|kid)|previously|formerly|(?:in|back in) (?:19|20)\d\d

@@ -57,11 +57,13 @@ _PROMOTED = pattern("promot|升")
 _JOB = frozenset({"role", "employer"})
 _PASTIMES = key_words("play watch listen 打 踢 看 听")
 _EATS = pattern(r"\beat|吃")
+_MEATS = "meat chicken beef pork lamb steak bacon 牛肉 猪肉 鸡肉 羊肉"
 _RULED_OUT = {
-    diet: key_words(foods)
+    diet: key_words(f"{_MEATS} {foods}")
     for name, foods in (
         ("vegan", "cheese dairy eggs fish seafood 鸡蛋 鱼 海鲜"),
         ("vegetarian", "fish seafood 鱼 海鲜"),
+        ("pescatarian", ""),
     )
     for diet in key_words(name)
 }
@@ -220,9 +222,10 @@ def _denies(claim: Claim, held: Claim, new: Said, old: Said) -> bool:
         names = (key_words(held.subject), held.value if (claim.slot, held.slot) == ("end", "name") else None)
         return gone and bool(held.subject) and claim.value in names
     changes = new.reading.changes
-    if changes and claim.holds and held.holds and held.slot == "diet" and claim.slot == "do":
-        return bool(_EATS.search(new.spelling)) and any(
-            claim.value <= _RULED_OUT.get(diet, set()) for diet in held.value
+    if changes and claim.holds and held.holds and {claim.slot, held.slot} == {"diet", "do"}:
+        diet, food, eating = (claim, held, old) if claim.slot == "diet" else (held, claim, new)
+        return bool(_EATS.search(eating.spelling)) and any(
+            food.value <= _RULED_OUT.get(name, set()) for name in diet.value
         )
     if claim.holds != held.holds:
         # Whoever stops watching tennis may still play it.

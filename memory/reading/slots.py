@@ -25,8 +25,8 @@ _OPEN = {
         |(?:am|is) (?:called|named)|changed my name to|prefer to be called) {_NAME}
         |^(?:改?名字?[叫是]|改名为|叫我?|称呼我)(?P<chinese>.{{1,12}}?)(?:就[行好]|即可|$)""",
     "dwelling": rf"\b(?:lives?|living|moved) (?:in|into|to) an? (?P<value>(?:\w+ ){{0,3}}(?:{_DWELLING}))",
-    "home": rf"""(?:\b(?:lives?|lived|living|based|resides?|settled|home is|house is)
-        (?: alone| with my \w+)? (?:in|near|at)
+    "home": rf"""(?:\b(?:lives?|lived|living|based|resides?|settled|home is|house is
+        |^rent an? (?:{_DWELLING}))(?: alone| with my \w+)? (?:in|near|at)
         |(?:^|\b(?:have|has|am|is) )(?:moved|moving|relocated|relocating)(?: house| home| back| over| down
         | up| out| across| north| south| east| west| abroad)?(?: from .{{1,30}}?)?(?: to| into)) {_PLACE}
         |(?:^在(?P<before>.{{1,12}}?)(?:住|定居|生活)|(?:^|家)住在?(?![的得一])|定居在?|搬家?[到去来至回]
@@ -80,7 +80,7 @@ _CHOICES = {
         "single": "^(?:am|is) single$|单身|broke up|split up|分手",
         "engaged": "^(?:am|is|got) engaged$|订婚",
         "married": r"^(?:am|is|got|have been) married\b|^结婚(?!纪念)|已婚",
-        "divorced": r"\bdivorced\b|离婚",
+        "divorced": r"\bdivorced\b|^divorce (?:is|was) final|离婚",
         "separated": r"^(?:am|is|got) separated$|分居",
         "widowed": r"\bwidow",
         "dating": r"""^(?:have|has) an? (?:girlfriend|boyfriend)|^am (?:dating|in a relationship)
@@ -100,7 +100,8 @@ _CHOICES = {
     },
     "tenure": {
         "rents": rf"^(?:rent|am renting) (?:an?|my|our) (?:\w+ )?(?:{_DWELLING}|home|place)$|^在?租房住?$",
-        "owns": rf"^(?:own|bought) (?:an?|my|our) (?:\w+ )?(?:{_DWELLING}|home|place)$|^买房子?$",
+        "owns": rf"""^(?:own|(?:have )?bought) (?:an?|my|our) (?:\w+ )?(?:{_DWELLING}|home|place)$
+            |^买房子?$""",
     },
     "hand": {"left": "left.handed|左撇子", "right": "right.handed"},
     "seat": {"window": "window seat|靠窗", "aisle": "aisle seat|靠过道|靠走道"},
@@ -122,7 +123,7 @@ _CHOICES_AT_WORK = {
     "hours": {"full": "full.time|全职", "part": "part.time|兼职"},
     "workplace": {
         "remote": r"^works? (?:remotely|from home|remote)$|^(?:远程|在家|居家)(?:办公|工作)$",
-        "office": r"^(?:works?|am|am back) (?:in|from|at) the office|^回?(?:公司|办公室)办公$",
+        "office": r"^(?:works?|am|am back) (?:in|from|at) the office|^[回在]?(?:公司|办公室)办公$",
     },
     "shift": {"night": "night shift|works? nights|夜班", "day": "day shift|works? days|白班"},
 }

@@ -30,6 +30,21 @@ def test_changes_replace_add_merge_or_leave_nothing(memory):
     assert min(scores["both"], scores["once"], scores["none"]) >= 0.97, scores["worst"]
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("我吃肉。", "我改吃素了。"),
+        ("我吃素。", "我改吃肉了。"),
+        ("我在北京住。", "我改住上海了。"),
+        ("我是全职。", "我改成兼职了。"),
+        ("I eat fish.", "I'm vegan now."),
+    ],
+)
+def test_a_change_need_not_name_what_it_ends(talk, old, new):
+    assert [fact.text for fact in talk(old, new).replaced] == [old]
+    assert talk.facts() == [new]
+
+
 def test_a_fact_keeps_its_kind_and_its_message(talk):
     heard = talk("我吃素")
     (fact,) = heard.remembered
