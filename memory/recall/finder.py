@@ -93,12 +93,13 @@ class Finder:
         index = self._store.indexes.get(user)
         with self._store.catalog.read() as connection:
             index.refresh(connection, user)
+        space = space_of(query)
+        self._messages.stock(user, index.shelf, space)
+        self._store.indexes.weigh(user)
         if not len(index):
             return []
         speakers = named_speakers(query, list(index.speakers))
-        space, voiced = space_of(query), in_own_voice(query, speakers)
-        self._messages.stock(user, index.shelf, space)
-        self._store.indexes.weigh(user)
+        voiced = in_own_voice(query, speakers)
         for each in index.shelf.compared_in(space):
             self._store.vectors.one(voiced, each)
         with index.shelf.lock:

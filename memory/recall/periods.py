@@ -11,15 +11,22 @@ from wellread.memory.times import DAY, moment
 
 _MONTHS = "january february march april may june july august september october november december".split()
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS) + "|sept"
+_DIGITS = "一二三四五六七八九"
+_SMALL = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen""".split()
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 _NUMBERS = {
-    word: value
-    for words in (
-        "one two three four five six seven eight nine ten eleven twelve",
-        "一 二 三 四 五 六 七 八 九 十 十一 十二",
-    )
-    for value, word in enumerate(words.split(), 1)
-} | {"a": 1, "两": 2}
-_COUNT = r"\d{1,3}|十[一二]|" + "|".join(_NUMBERS)
+    **{word: value for words in (_SMALL, _DIGITS) for value, word in enumerate(words, 1)},
+    **{word: 10 * value for value, word in enumerate(_TENS, 2)},
+    **{f"{digit}十": 10 * value for value, digit in enumerate(_DIGITS, 1)},
+    "a": 1,
+    "两": 2,
+    "十": 10,
+}
+# The longest first, so that 二十 is not read as 二 and 十.
+_NUMBER = pattern("|".join(sorted(_NUMBERS, key=len, reverse=True)))
+_COUNT = rf"""(?<!\d)\d{{1,3}}|(?<![百千零])(?:[{_DIGITS}]?十[{_DIGITS}]?|(?<!十)[{_DIGITS}两])
+    |\b(?:(?:{"|".join(_TENS)})(?:[ -](?:{"|".join(_SMALL[:9])}))?|{"|".join(_SMALL)}|a)"""
 
 _DATES = [
     pattern(r"\b(?P<year>\d{4})[-/](?P<month>\d\d?)(?:[-/](?P<day>\d\d?))?(?!\d)"),
@@ -50,6 +57,9 @@ _NAMED = [
         ("day before yesterday|前天", "day", 2),
         ("yesterday|last night|昨[天晚]", "day", 1),
         (r"\btoday|this morning|今天", "day", 0),
+        ("week before last|上上个?(?:周|星期)", "week", 2),
+        ("month before last|上上个?月", "month", 2),
+        ("year before last|(?<![目以之提])前年", "year", 2),
         ("last week|上周|上个?星期", "week", 1),
         ("this week|[这本]周|这个?星期", "week", 0),
         ("last month|上个?月", "month", 1),
@@ -96,7 +106,7 @@ def without_dates(query: str) -> str:
 
 
 def _number(word: str) -> int:
-    return int(word) if word.isdigit() else _NUMBERS[word]
+    return int(word) if word.isdigit() else sum(_NUMBERS[part] for part in _NUMBER.findall(word))
 
 
 def _dated(match: re.Match[str], today: datetime) -> Iterator[Period]:

@@ -5,6 +5,7 @@ from sqlalchemy import select, update
 
 from tests.memory.conftest import eventually
 from wellread.core.schema.memory import messages
+from wellread.memory import store
 from wellread.memory.cache import UserCache
 from wellread.memory.recall import message_index, shelf
 from wellread.memory.recall.features import code
@@ -137,6 +138,12 @@ def test_an_index_is_the_same_whether_it_grew_or_was_built_at_once(memory, catal
         ("two months ago", "2026-01-01", "2026-02-01"),
         ("上周", "2026-03-09", "2026-03-16"),
         ("去年十一月", "2025-11-01", "2025-12-01"),
+        ("十五天前", "2026-03-03", "2026-03-04"),
+        ("二十一天前", "2026-02-25", "2026-02-26"),
+        ("twenty-one days ago", "2026-02-25", "2026-02-26"),
+        ("fourteen days ago", "2026-03-04", "2026-03-05"),
+        ("上上周", "2026-03-02", "2026-03-09"),
+        ("前年", "2024-01-01", "2025-01-01"),
         ("3天前", "2026-03-15", "2026-03-16"),
     ],
 )
@@ -159,3 +166,12 @@ def test_the_cache_stays_within_its_size():
     assert cache.size <= 3_500_000
     assert cache.get(users[-1]) is held[-1]
     assert cache.get(users[0]) is not held[0]
+
+
+def test_users_with_no_messages_count_towards_the_cache(open_memory, monkeypatch):
+    monkeypatch.setattr(store, "_INDEX_BUDGET_BYTES", 1)
+    memory = open_memory()
+    for user in ("ann", "bob", "cy"):
+        memory.add_fact(user, "I like tea.")
+        memory.recall(user, "tea")
+    assert list(memory._store.indexes._held) == ["cy"]
