@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from wellread.core.errors import InvalidInputError
+from wellread.core.errors import InvalidInputError, UnreadableError
 from wellread.ingest.items import Item, storable
 
 IGNORE_FILE = ".wellreadignore"
@@ -69,10 +69,12 @@ def _ignored(root: Path) -> list[str]:
     path = root / IGNORE_FILE
     if not path.exists():
         return []
-    import chardet
+    from wellread.ingest.readers.decoding import decode
 
-    data = path.read_bytes()
-    return data.decode(chardet.detect(data)["encoding"] or "utf-8", "replace").splitlines()
+    try:
+        return decode(path.read_bytes()).splitlines()
+    except UnreadableError as error:
+        raise InvalidInputError(f"{path} {error}") from error
 
 
 def _patterns(lines: Sequence[str]) -> GitIgnoreSpec | None:

@@ -4,17 +4,23 @@ from wellread.ingest.blocks import Block, Paragraph, Table
 from wellread.ingest.readers.decoding import one_line
 from wellread.ingest.readers.number_formats import shown
 from wellread.ingest.readers.package import Element, Link, Package, attribute, tag
+from wellread.ingest.readers.superscripts import DOWN, UP, levelled
 
 
 def lines_in(element: Element) -> list[str]:
     """One string for each paragraph or forced line."""
     lines: list[str] = []
     for paragraph in element.iter("{*}p"):
-        text = "".join(
-            "\n" if tag(run) == "br" else run.text or "" for run in paragraph.iter("{*}t", "{*}br")
-        )
+        text = levelled("".join(map(_piece, paragraph.iter("{*}t", "{*}br"))))
         lines += filter(None, map(one_line, text.split("\n")))
     return lines
+
+
+def _piece(element: Element) -> str:
+    if tag(element) == "br":
+        return "\n"
+    raised = attribute(element.getprevious(), "baseline", "0")[:1] not in "0-"
+    return UP * raised + (element.text or "") + DOWN * raised
 
 
 def linked_blocks(

@@ -13,6 +13,7 @@ from wellread.ingest.readers.grid import Grid, check_extent, flattened, table_bl
 from wellread.ingest.readers.metadata import document
 from wellread.ingest.readers.package import Element
 from wellread.ingest.readers.reading import Reading
+from wellread.ingest.readers.superscripts import DOWN, UP, levelled
 from wellread.ingest.readers.wrapping import CJK, paragraphs
 
 _PARSER = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
@@ -28,6 +29,7 @@ _CHROME_ROLES = ("navigation", "search", "contentinfo", "menu", "menubar")
 _CHROME_NAMES = re.compile(
     r"nav|menu|sidebar|breadcrumb|footer|header|\btoc\b|share|social|skip|edit|related"
 )
+_INTEGER = re.compile(r"-?\d{1,9}")
 _CONSENT = re.compile(r"cookie.?(?:banner|bar|consent|notice)")
 _WRAPPED_CJK = re.compile(f"(?<=[{CJK}])[ \t]*\n\\s*(?=[{CJK}])")
 # XHTML may close any element in its opening tag. An HTML parser takes the rest of the file for its content.
@@ -130,7 +132,7 @@ class _Flow:
 
     def end_paragraph(self) -> None:
         run: list[str] = []
-        for line in (*self.lines, ""):
+        for line in map(levelled, (*self.lines, "")):
             if line.strip():
                 run.append(self.number + one_line(_WRAPPED_CJK.sub("", line)))
                 self.number = ""
@@ -151,7 +153,7 @@ def _walk(root: Element) -> list[Block]:
             flow.end_paragraph()
         if event == "end":
             flow.number = "" if name == "li" else flow.number
-            flow.lines[-1] += "" if element is root else element.tail or ""
+            flow.lines[-1] += "" if element is root else DOWN * (name == "sup") + (element.tail or "")
         elif element is not root and (whole := _whole(element)) is not None:
             flow.end_paragraph()
             flow.blocks += whole
@@ -160,13 +162,26 @@ def _walk(root: Element) -> list[Block]:
             flow.lines.append("")
         else:
             if name == "ol":
-                start = element.get("start", "")
-                numbers |= {item: at for at, item in enumerate(element.findall("li"), _count(start, 10**6))}
+                numbers |= _numbers(element)
             elif element in numbers:
                 flow.number = f"{numbers[element]}. "
-            flow.lines[-1] += element.text or ""
+            flow.lines[-1] += UP * (name == "sup") + (element.text or "")
     flow.end_paragraph()
     return flow.blocks
+
+
+def _numbers(ordered: Element) -> dict[Element, int]:
+    """The number that a browser shows for each item of a list."""
+
+    def stated(element: Element, name: str, default: int) -> int:
+        return int(found[0]) if (found := _INTEGER.match(element.get(name, ""))) else default
+
+    items, step = ordered.findall("li"), 1 if ordered.get("reversed") is None else -1
+    numbers, number = {}, stated(ordered, "start", 1 if step > 0 else len(items))
+    for item in items:
+        numbers[item] = stated(item, "value", number)
+        number = numbers[item] + step
+    return numbers
 
 
 def _whole(element: Element) -> list[Block] | None:

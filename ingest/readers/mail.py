@@ -2,6 +2,7 @@
 
 import email.policy
 import mimetypes
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,12 +17,20 @@ from wellread.ingest.readers.metadata import clean_date, document
 from wellread.ingest.readers.reading import Reading
 
 # Mail programs name these character sets and then send characters from the larger ones.
-_SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "iso-8859-1": "cp1252"}
+_SUPERSETS = {
+    **dict.fromkeys(("gb2312", "gbk"), "gb18030"),
+    **dict.fromkeys(("euc-kr", "ks_c_5601-1987"), "cp949"),
+    "big5": "cp950",
+    "shift_jis": "cp932",
+    "iso-8859-1": "cp1252",
+}
+_ENCODED_WORD = re.compile(rf"=\?({'|'.join(_SUPERSETS)})(?=\?[bq]\?)".encode(), re.IGNORECASE)
 _BODIES = ("text/plain", "text/html")
 _SIGNATURES = ("application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature")
 
 
 def read(data: bytes, reading: Reading) -> Parsed:
+    data = _ENCODED_WORD.sub(lambda word: f"=?{_SUPERSETS[word[1].decode().lower()]}".encode(), data)
     mail = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.default)
     body: list[Block] = []
     attached: list[EmailMessage] = []

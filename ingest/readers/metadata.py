@@ -38,9 +38,10 @@ _TEMPLATE_TIMES = (
     "1970-01-01",
     "1980-01-01",
 )
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NAMES = "january february march april may june july august september october november december".split()
+_MONTHS = [name[:3] for name in _NAMES]
 _YEAR = r"(?P<year>(?:1[7-9]|20)\d\d)"
-_MONTH = rf"(?P<month>(?:{'|'.join(_MONTHS)})[a-z]*)\.?"
+_MONTH = rf"(?P<month>{'|'.join((*_NAMES, *_MONTHS))}|sept)\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _DATES = [
     re.compile(pattern, re.IGNORECASE)

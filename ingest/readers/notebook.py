@@ -6,7 +6,7 @@ from typing import Any
 from wellread.ingest.blocks import Block, Parsed
 from wellread.ingest.readers import markdown
 from wellread.ingest.readers.code import lines_of
-from wellread.ingest.readers.decoding import decode, tidy, well_formed
+from wellread.ingest.readers.decoding import COLOURS, decode, tidy, well_formed
 from wellread.ingest.readers.metadata import document
 from wellread.ingest.readers.reading import Reading
 
@@ -40,4 +40,4 @@ def _output(output: dict[str, Any]) -> list[Block]:
 
 
 def _text(value: str | list[str] | None) -> str:
-    return tidy(well_formed("".join(value or "")))
+    return tidy(well_formed(COLOURS.sub("", "".join(value or ""))))

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from wellread.ingest.blocks import Block, Table
+from wellread.ingest.blocks import Block
+from wellread.ingest.content import text_of
 
 # A key's body must follow its first line, so that a guide which only shows that line is still read.
 _KEY = re.compile(
@@ -15,10 +16,5 @@ _KEY = re.compile(
 
 def holds_private_key(blocks: Sequence[Block]) -> bool:
     """Whether the text holds a PEM, OpenSSH, PGP or PuTTY private key, in whatever format it came."""
-    text = "\n".join(
-        "\n".join((block.caption, *map(" ".join, (block.header, *block.rows))))
-        if isinstance(block, Table)
-        else block.text
-        for block in blocks
-    )
+    text = "\n".join(map(text_of, blocks))
     return ("PRIVATE KEY" in text or "Private-Lines" in text) and _KEY.search(text) is not None

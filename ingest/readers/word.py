@@ -13,6 +13,7 @@ from wellread.ingest.readers.drawings import linked_blocks
 from wellread.ingest.readers.grid import Grid, flattened, table_blocks
 from wellread.ingest.readers.package import OLE_SIGNATURE, Element, Package, attribute, tag, unlocked
 from wellread.ingest.readers.reading import Reading
+from wellread.ingest.readers.superscripts import DOWN, UP, levelled
 from wellread.ingest.readers.text import division_level
 from wellread.ingest.readers.word_numbering import Numbering, setting
 
@@ -86,7 +87,7 @@ class _Walker:
 
     def _paragraph(self, paragraph: Element, plain: bool) -> Iterator[Block]:
         asides: list[Block] = []
-        text = "".join(self._text(paragraph, asides))
+        text = levelled("".join(self._text(paragraph, asides)))
         properties = paragraph.find("{*}pPr")
         style = setting(properties, "pStyle")
         name = setting(self._styles.get(style), "name").lower()
@@ -117,10 +118,11 @@ class _Walker:
 
     def _text(self, parent: Element, asides: list[Block]) -> Iterator[str]:
         """The paragraph's own text. What hangs from it, notes and drawings, goes to `asides`."""
+        raised = False
         for child in parent:
             name = tag(child)
             if name == "t":
-                yield child.text or ""
+                yield UP * raised + (child.text or "") + DOWN * raised
             elif name in _CHARACTERS:
                 yield _CHARACTERS[name]
             elif name in _NOTES:
@@ -129,7 +131,9 @@ class _Walker:
                 asides += self.blocks(child, plain=True)
             elif name in ("chart", "relIds"):
                 asides += linked_blocks(child, self._package, self._links, None)
-            elif name not in ("pPr", "rPr"):
+            elif name == "rPr":
+                raised = attribute(child.find("{*}vertAlign"), "val") == "superscript"
+            elif name != "pPr":
                 yield from self._text(child, asides)
 
     def _note(self, kind: str, number: str) -> list[Block]:

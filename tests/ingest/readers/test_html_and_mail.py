@@ -104,6 +104,10 @@ def test_a_message_with_attachments():
     assert [omission.member for omission in parsed.omissions] == ["bad.pdf"]
 
 
+def test_a_subject_that_understates_its_character_set():
+    assert read(b"Subject: =?GB2312?B?1uzpRrv5?=\n\nHello.", "a.eml").title == "朱镕基"
+
+
 def test_mail_that_understates_its_character_set():
     source = b"Subject: x\nContent-Type: text/plain; charset=gb2312\n\n" + "朱镕基".encode("gbk")
     assert paragraphs(read(source, "a.eml"))[-1] == "朱镕基"
@@ -133,3 +137,13 @@ def test_an_outlook_message_with_a_file_and_a_message_attached():
         "a.log": "Ten days.",
         "Earlier": "Approved.",
     }
+
+
+def test_a_raised_number_stays_apart_from_the_one_before():
+    source = b"<p>10<sup>3</sup> m<sup>2</sup> on the 4<sup>th</sup>, 10<sup><i>-</i>12</sup> g"
+    assert paragraphs(read(source, "a.html")) == ["10^3 m2 on the 4th, 10^-12 g"]
+
+
+def test_list_items_have_the_numbers_that_a_browser_shows():
+    source = b"<ol start=0><li>a<li value=7>b<li>c</ol><ol reversed><li>d<li>e</ol>"
+    assert paragraphs(read(source, "a.html")) == ["0. a", "7. b", "8. c", "2. d", "1. e"]

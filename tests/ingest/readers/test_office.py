@@ -122,6 +122,20 @@ def test_a_deck_has_slides_notes_and_charts():
     )
 
 
+def test_a_raised_number_stays_apart_from_the_one_before():
+    document, slides = docx.Document(), pptx.Presentation()
+    paragraph = document.add_paragraph("Up to 10")
+    title = slides.slides.add_slide(slides.slide_layouts[0]).shapes.title
+    title.text = "Up to 10"
+    for digit in "12":
+        paragraph.add_run(digit).font.superscript = True
+        run = title.text_frame.paragraphs[0].add_run()
+        run.text = digit
+        run.font._element.set("baseline", "30000")
+    assert all_text(read(saved(document.save), "a.docx")) == "Up to 10^12"
+    assert all_text(read(saved(slides.save), "a.pptx")) == "Up to 10^12"
+
+
 def test_an_opendocument_text():
     content = """<document-content><body><text><tracked-changes><p>deleted</p></tracked-changes>
     <h outline-level="2">Pay</h><p>Paid<s/><span>monthly</span><note><note-citation>1</note-citation>

@@ -20,6 +20,12 @@ quick = settings(max_examples=150, derandomize=True, deadline=None, database=Non
         ("請假規定" * 20, "big5"),
         ("日本語のテキストです。", "shift_jis"),
         ("Tea costs £3 at the café.", "cp1252"),
+        ("Staff get 25 days’ leave and £300 a year for training.", "cp1252"),
+        ("Pracownik ma prawo do urlopu w każdym roku, także w święta.", "cp1250"),
+        ("Zaměstnanec má nárok na dovolenou v délce čtyř týdnů.", "cp1250"),
+        ("Çalışanların yıllık izin hakkı yirmi gündür.", "cp1254"),
+        ("يحق لكل موظف الحصول على إجازة سنوية", "cp1256"),
+        ("The office is in 上海 and opens at nine.", "gbk"),
         ("Tea costs three pounds.", "utf-16-le"),
     ],
 )
@@ -137,6 +143,9 @@ def test_authors_are_split_and_defaults_ignored():
         ("D:20210302120000Z", "2021-03-02"),
         ("March 2, 2021", "2021-03-02"),
         ("Tue, 2 Mar 2021 10:00:00 +0000", "2021-03-02"),
+        ("Sept. 2021", "2021-09"),
+        ("Marketing 2021", "2021"),
+        ("Decisions 2021", "2021"),
         ("2021年3月", "2021-03"),
         ("01/02/2021", "2021"),
         ("2021-02-30", "2021-02"),
@@ -170,3 +179,8 @@ def test_a_notebook_gives_prose_code_and_text_outputs():
     ]
     parsed = read(json.dumps({"cells": cells}).encode(), "a.ipynb")
     assert (parsed.title, parsed.blocks[1:]) == ("Sums", (Lines("print(6 * 7)"), Lines("42")))
+
+
+def test_a_notebook_loses_its_colours():
+    cell = {"cell_type": "code", "source": "", "outputs": [{"text": "\x1b[31mfailed\x1b[0m"}]}
+    assert read(json.dumps({"cells": [cell]}).encode(), "a.ipynb").blocks == (Lines("failed"),)
