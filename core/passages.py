@@ -1,12 +1,15 @@
 """The unit that is embedded, searched and cited."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 PassageKind = Literal["prose", "table", "lines"]
 CELL_SEPARATOR = " | "
 HEADING_SEPARATOR = " > "
+# A word with no letter in it, unless it opens its line and so names the row.
+_FIGURE = re.compile(r" (?:[^\w\s]|\d)+(?!\S)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +36,20 @@ class Passage:
     @property
     def hash(self) -> bytes:
         """Passages with the same hash share one vector."""
-        return hashlib.sha256(in_context(self.context, self.text).encode()).digest()[:16]
+        return hashlib.sha256(gist(self.kind, self.context, self.text, self.body_start).encode()).digest()[
+            :16
+        ]
+
+
+def gist(kind: PassageKind, context: str, text: str, body_start: int) -> str:
+    """A passage as it is embedded. A table's figures are half of its tokens and say little to an embedder."""
+    return in_context(
+        context, text[:body_start] + _FIGURE.sub("", text[body_start:]) if kind == "table" else text
+    )
 
 
 def in_context(context: str, text: str) -> str:
-    """A passage as the models and the keyword index read it."""
+    """A passage as the rerankers and the keyword index read it."""
     return f"{context}\n{text}" if context else text
 
 

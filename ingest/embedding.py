@@ -14,7 +14,7 @@ from wellread.core.models.embedder import Embedder
 from wellread.core.models.gpu import gpu_for
 from wellread.core.models.pool import background
 from wellread.core.models.runtime import Floats
-from wellread.core.passages import Passage, in_context
+from wellread.core.passages import Passage, gist
 from wellread.core.progress import OnProgress, Progress
 from wellread.core.schema.library import contents, cuts, documents, passages, vectors
 from wellread.core.vectors import pack
@@ -117,8 +117,10 @@ def _embed(
     catalog: Catalog, generation: Generation, embed: Callable[[list[str]], Floats], wanted: Select[int]
 ) -> int:
     with catalog.read() as connection:
-        rows = connection.execute(wanted.with_only_columns(*passages.c["hash", "context", "text"]))
-        texts = {row.hash: in_context(row.context, row.text) for row in rows}
+        rows = connection.execute(
+            wanted.with_only_columns(*passages.c["hash", "kind", "context", "text", "body_start"])
+        )
+        texts = {key: gist(*parts) for key, *parts in rows}
     if not texts:
         return 0
     with background():

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.folders import sentence
 from wellread.core.models.local import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
-from wellread.core.passages import in_context
+from wellread.core.passages import gist, in_context
 from wellread.ingest.blocks import Heading, Lines, Paragraph, Parsed, Table
 from wellread.ingest.chunking import cut
 from wellread.ingest.content import Content, text_of, unpack
@@ -120,3 +120,9 @@ def test_a_paragraph_added_at_the_top_moves_few_boundaries():
     before = {p.hash for p in passages(*body)}
     after = {p.hash for p in passages(Paragraph("A new first line of text."), *body)}
     assert len(after - before) <= 5 < len(before) / 10
+
+
+def test_a_tables_figures_are_not_embedded_but_its_header_and_row_names_are():
+    text = "Year | 2021 Q1\n2020 | $ 1,204.50 | (3)% | 5kg\n年假 | 25"
+    assert gist("table", "Costs", text, 15) == "Costs\nYear | 2021 Q1\n2020 5kg\n年假"
+    assert gist("prose", "", text, 0) == text
