@@ -11,8 +11,9 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from io import BufferedReader
 from typing import Any, BinaryIO, NoReturn
 
 
@@ -33,20 +34,21 @@ class Worker:
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
         self.heard = time.monotonic()
+        self._owed = 0
 
     def call(self, *arguments: object) -> Any:
-        assert self.process.stdin and self.process.stdout
-        try:
+        """Ctrl-C while it waits leaves the child to finish, and the next call skips that reply."""
+        assert self.process.stdin and isinstance(self.process.stdout, BufferedReader)
+        with self._unbroken():
             pickle.dump(arguments, self.process.stdin)
             self.process.stdin.flush()
-            while (reply := pickle.load(self.process.stdout)) is None:
-                self.heard = time.monotonic()
-        except BaseException as error:
-            # After Ctrl-C too, since the next call would otherwise be given this one's reply.
-            self.close()
-            if isinstance(error, EOFError | OSError | ValueError | pickle.UnpicklingError):
-                raise WorkerError(f"its process ended with status {self.process.returncode}") from error
-            raise
+            self._owed += 1
+        while self._owed:
+            self.process.stdout.peek(1)
+            with self._unbroken():
+                reply = pickle.load(self.process.stdout)
+                self._owed -= reply is not None
+            self.heard = time.monotonic()
         result, failure = reply
         if failure:
             raise WorkerError(failure)
@@ -57,12 +59,25 @@ class Worker:
         with suppress(OSError):
             self.process.__exit__(None, None, None)
 
+    @contextmanager
+    def _unbroken(self) -> Iterator[None]:
+        """Nothing can follow half a message, so the child is ended."""
+        try:
+            yield
+        except BaseException as error:
+            self.close()
+            if isinstance(error, EOFError | OSError | ValueError | pickle.UnpicklingError):
+                raise WorkerError(f"its process ended with status {self.process.returncode}") from error
+            raise
+
 
 class Parent:
     """The child's end."""
 
     def __init__(self) -> None:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        # A terminal or a service manager signals the whole family, and the parent may need us to finish.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: None)
         # What a library prints must not reach the replies, nor a program that it starts read the requests.
         incoming, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         nowhere = os.open(os.devnull, os.O_RDWR)

@@ -3,6 +3,7 @@
 import logging
 import uuid
 from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, case, delete, exists, func, select, update
@@ -26,6 +27,8 @@ _FOREIGN_DOCUMENT_SHARE = 0.02
 
 # Brings a generation's indexes up to the log.
 Publish = Callable[[Generation, OnProgress], None]
+# Indexes its vectors as they are stored, which leaves less for `Publish`.
+Filling = Callable[[Generation], AbstractContextManager[None]]
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Generations:
     models: LocalModels
     settings: Settings
     publish: Publish
+    filling: Filling
 
     def for_new_text(self) -> tuple[Generation, Embedder]:
         """The generation to cut new files for, so that they answer at once. `settle` may replace it."""
@@ -74,8 +78,14 @@ class Generations:
         only: Collection[int] | None,
         on_progress: OnProgress,
     ) -> int:
+        with self.catalog.read() as connection:
+            if not embedding.unembedded(connection, generation, only):
+                return 0
         try_gpu = self.settings.gpu == "auto"
-        return embedding.embed_missing(self.catalog, generation, embedder, only, on_progress, try_gpu=try_gpu)
+        with self.filling(generation):
+            return embedding.embed_missing(
+                self.catalog, generation, embedder, only, on_progress, try_gpu=try_gpu
+            )
 
     def _wanted(self, connection: Connection, active: Generation | None) -> str:
         if self.settings.embedder:

@@ -5,10 +5,9 @@ folder is sealed with a list of its files when it is closed, and one that does n
 """
 
 import json
-import shutil
 import threading
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,12 +18,14 @@ from wellread.core.generations import Generation
 from wellread.core.models.pool import give_way
 from wellread.core.models.runtime import Floats
 from wellread.core.progress import OnProgress, unwatched
+from wellread.core.workers import WorkerError
+from wellread.search import chroma_worker
 from wellread.search.exact import Neighbours
 from wellread.search.vector_log import CONFIGURATION, INCLUDE, VECTORS_A_CALL, among, apply_log, neighbours
 
 FOLDER = "chroma"
-# Chroma stalls every thread of the process while it adds, so a server takes smaller steps.
-_VECTORS_BESIDE_QUESTIONS = 50
+# A query waits for the add in hand, so an index that is being queried takes smaller steps.
+_VECTORS_BESIDE_QUESTIONS = 20
 Verdict = Literal["sound", "rebuilt", "held"]
 
 
@@ -39,13 +40,9 @@ class ChromaIndex:
         self._index_lock = catalog.lock(f"chroma-{generation.token}")
         self._using = threading.RLock()
         self._following = threading.Lock()
-        self._client: Any = None
-        self._collection: Any = None
+        self._step = VECTORS_A_CALL
+        self.is_open = False
         self.position = 0
-
-    @property
-    def is_open(self) -> bool:
-        return self._collection is not None
 
     def sealed_position(self) -> int:
         """How far the closed folder has applied the log: 0 if it is missing, open or damaged."""
@@ -70,10 +67,14 @@ class ChromaIndex:
                 position = self.sealed_position()
                 self.position = position if position <= changelog.head(connection) else 0
             with self._failures():
-                if not self.position:
-                    shutil.rmtree(self._path, ignore_errors=True)
                 self._seal.unlink(missing_ok=True)
-                self._connect()
+                self.is_open = True
+                self._call(
+                    "open",
+                    lock_file=f"{self._index_lock.lock_file}-child",
+                    afresh=not self.position,
+                    configuration=CONFIGURATION,
+                )
             return True
 
     def attach(self) -> None:
@@ -86,12 +87,11 @@ class ChromaIndex:
 
         def stopped() -> bool:
             if stop:
-                # A search lets go of the GIL dozens of times, and would wait for one batch each time.
                 give_way()
             return not self.is_open or bool(stop and stop.is_set())
 
         with self._following:
-            start, step = self.position, _VECTORS_BESIDE_QUESTIONS if stop else VECTORS_A_CALL
+            start = self.position
             reached = apply_log(
                 self._catalog,
                 self._generation,
@@ -100,7 +100,7 @@ class ChromaIndex:
                 on_progress,
                 stopped,
                 is_empty=not start,
-                step=step,
+                step=self._step,
             )
             if self.is_open:
                 self.position = reached
@@ -138,6 +138,7 @@ class ChromaIndex:
 
     def nearest(self, query: Floats, limit: int, within: Collection[int] | None) -> Neighbours | None:
         """None if the index is not open."""
+        self._step = _VECTORS_BESIDE_QUESTIONS
         found = self._call(
             "query", query_embeddings=query[None], n_results=limit, where=among(within), include=INCLUDE
         )
@@ -153,34 +154,22 @@ class ChromaIndex:
     def close(self, *, sound: bool = True) -> None:
         """Close and free the lock. A folder that is not `sound` gets no seal, and so is rebuilt."""
         with self._using:
-            client, self._client, self._collection = self._client, None, None
+            was_open, self.is_open = self.is_open, False
             try:
-                if client is not None:
-                    client.close()
-                    if sound and self.is_on_disk():
-                        self._seal.write_text(json.dumps({"position": self.position, "files": self._files()}))
+                if was_open:
+                    with suppress(WorkerError):
+                        chroma_worker.call("close", self._path)
+                        if sound and self.is_on_disk():
+                            self._seal.write_text(
+                                json.dumps({"position": self.position, "files": self._files()})
+                            )
             finally:
                 self.position = 0
                 self._index_lock.release(force=True)
 
-    def _connect(self) -> None:
-        import chromadb
-
-        # Stated in full, since Chroma would otherwise take these from a `.env` in the working folder.
-        settings = chromadb.config.Settings(
-            anonymized_telemetry=False,
-            chroma_api_impl="chromadb.api.rust.RustBindingsAPI",
-            chroma_otel_collection_endpoint="",
-            _env_file=None,
-        )  # type: ignore[call-arg]
-        self._client = chromadb.PersistentClient(self._path, settings)
-        self._collection = self._client.get_or_create_collection(
-            "passages", configuration=CONFIGURATION, embedding_function=None
-        )
-
     def _call(self, method: str, **arguments: Any) -> Any:
         with self._using, self._failures():
-            return getattr(self._collection, method)(**arguments) if self.is_open else None
+            return chroma_worker.call(method, self._path, **arguments) if self.is_open else None
 
     def _files(self) -> dict[str, list[int]]:
         files = {
@@ -194,7 +183,7 @@ class ChromaIndex:
     def _failures(self) -> Iterator[None]:
         try:
             yield
-        except Exception as error:  # Chroma's errors share no base class.
+        except (WorkerError, OSError) as error:
             self.close(sound=False)
             raise StorageError(
                 f"the vector index {self._path} cannot be used ({error}): check the disk's free space. "

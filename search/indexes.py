@@ -2,8 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +29,7 @@ INDEX_FOLDER = "index"
 EXACT_BELOW = 20_000
 # From this many, opening Chroma beats reading every vector, even for a single search.
 OPEN_CHROMA_FROM = 100_000
+_FILL_SECONDS = 0.25
 
 
 class Indexes:
@@ -67,6 +68,36 @@ class Indexes:
             head = changelog.head(connection)
         self.keywords.follow(head, wait=True)
         self.chroma.publish(on_progress, keep_open=self._is_followed)
+
+    @contextmanager
+    def filling(self) -> Iterator[None]:
+        """Apply vectors to Chroma as they are stored meanwhile. `publish` must come next."""
+        if self._is_followed:
+            yield
+            return
+        done, failed = threading.Event(), threading.Event()
+
+        def fill() -> None:
+            with suppress(StorageError):  # `publish` meets the same error.
+                while not done.is_set():
+                    with self._keeping_up:
+                        if not self._closing.is_set():
+                            self.chroma.keep_up(failed)
+                    done.wait(_FILL_SECONDS)
+
+        thread = threading.Thread(target=fill, name="wellread-index", daemon=True)
+        thread.start()
+        try:
+            yield
+            done.set()
+            thread.join()
+        except BaseException:
+            failed.set()
+            done.set()
+            thread.join()
+            if not self._is_followed:
+                self.chroma.close()
+            raise
 
     def keep_up(self) -> None:
         """Apply to Chroma what any process has written, unless another is doing so."""

@@ -3,20 +3,21 @@
 import logging
 import shutil
 import threading
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from wellread.core import changelog
 from wellread.core.catalog import Catalog
 from wellread.core.errors import WellreadError
 from wellread.core.generations import Generation, active_generation
 from wellread.core.progress import OnProgress
-from wellread.core.schema.library import generations
+from wellread.core.schema.library import cuts, generations
 from wellread.core.settings import Settings
 from wellread.search.directory import Directory
-from wellread.search.indexes import INDEX_FOLDER, Indexes
+from wellread.search.indexes import INDEX_FOLDER, OPEN_CHROMA_FROM, Indexes
 
 if TYPE_CHECKING:
     from wellread.search.chroma_client import ChromaClient
@@ -73,6 +74,16 @@ class Library:
         if generation:
             # An index object of its own, so that searches in this process do not wait for the commit.
             self._open(generation).keywords.follow(head, wait=True)
+
+    def filling(self, generation: Generation) -> AbstractContextManager[None]:
+        """Index vectors while more are made. Not in a large library, whose Chroma others need."""
+        with self._catalog.read() as connection:
+            mine = (cuts.c.generation_id == generation.id, cuts.c.embedded)
+            vectors = connection.scalar(select(func.sum(cuts.c.passages)).where(*mine)) or 0
+            if vectors >= OPEN_CHROMA_FROM or active_generation(connection) != generation:
+                return nullcontext()
+        with self._lock:
+            return self._indexes_of(generation).filling()
 
     def publish(self, generation: Generation, on_progress: OnProgress) -> None:
         """Bring a generation's indexes up to the log, and delete those of generations that are gone."""

@@ -76,6 +76,7 @@ def test_a_run_killed_at_every_stage_ends_as_a_clean_one(folder, clean, tmp_path
         lambda: rows(home, "documents"),
         lambda: rows(home, "vectors"),
         lambda: any(home.glob("index/*/chroma/*/data_level0.bin")),
+        lambda: rows(home, "vectors") == PASSAGES,
     ]
     for reached in stages:
         with start(home, "ingest", folder) as process:

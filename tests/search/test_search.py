@@ -4,10 +4,11 @@ import zipfile
 import pytest
 
 from tests.folders import fill, sentence, write
+from tests.processes import until
 from wellread import Assistant, Filter
 from wellread.core.errors import InvalidInputError
 from wellread.ingest.abbreviations import abbreviations_in
-from wellread.search import indexes
+from wellread.search import chroma_worker, indexes
 from wellread.search.dates import date_in_name, years_in
 
 
@@ -198,6 +199,34 @@ def test_chroma_and_exact_search_agree_also_on_what_chroma_has_yet_to_apply(tmp_
             ]
             chroma.follow()
         assert chroma.count() == 91
+
+
+def test_a_crash_of_chroma_costs_no_search_and_it_is_rebuilt(tmp_path, monkeypatch):
+    monkeypatch.setattr(indexes, "EXACT_BELOW", 0)
+    with Assistant(tmp_path / "home") as assistant:
+        assistant.ingest(
+            fill(tmp_path / "kb", 3, 10), write(tmp_path / "roof.txt", "A kestrel nests up here.")
+        )
+        own = assistant.library.view().indexes
+        assert own.chroma.open()
+        chroma_worker._worker.process.kill()
+        assert first(assistant, "bird of prey").source == "roof.txt" and not own.chroma.is_open
+        own.keep_up()
+        assert own.chroma.count() == 31
+
+
+def test_a_failed_ingest_lets_go_of_chroma(tmp_path):
+    def fail(progress):
+        if progress.stage == "embedding":
+            until(lambda: failing.library.view().indexes.chroma.is_open)
+            raise KeyboardInterrupt
+
+    with Assistant(tmp_path / "home") as failing, Assistant(tmp_path / "home") as other:
+        with pytest.raises(KeyboardInterrupt):
+            failing.ingest(fill(tmp_path / "kb", 3, 10), on_progress=fail)
+        other.ingest(tmp_path / "kb")
+        chroma = other.library.view().indexes.chroma
+        assert chroma.open() and chroma.count() == 30
 
 
 def test_a_type_filter_goes_by_the_archive(tmp_path):
