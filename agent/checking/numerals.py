@@ -42,7 +42,7 @@ _CHARACTERS = CHINESE_DIGITS + "".join(CHINESE_SCALES)
 CHINESE_NUMBER = (
     rf"[{CHINESE_DIGITS}十拾][{_CHARACTERS}]{{0,20}}(?:点[{CHINESE_DIGITS}]{{1,6}}(?![十刻分])[万亿]{{0,2}})?"
 )
-_CHINESE_PIECE = re.compile(rf"\d+(?:\.\d+)?|[{CHINESE_DIGITS}]+(?:点[{CHINESE_DIGITS}]+)?|.")
+_CHINESE_PIECE = re.compile(rf"\d*\.\d+|\d+|[{CHINESE_DIGITS}]+(?:点[{CHINESE_DIGITS}]+)?|.")
 _AS_DIGITS = str.maketrans({digit: str(value) for digit, value in _DIGITS.items()} | {"点": "."})
 
 

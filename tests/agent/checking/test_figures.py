@@ -153,3 +153,7 @@ def test_figures_of_any_text_are_in_order_and_agree_with_themselves(text: str) -
     figures = find_figures(text)
     assert all(a.end <= b.start for a, b in pairwise(figures))
     assert all(agrees(figure, figure) for figure in figures)
+
+
+def test_a_decimal_with_no_leading_zero_takes_a_chinese_scale() -> None:
+    assert [figure.value for figure in find_figures("利润 .5万")] == [5000]
