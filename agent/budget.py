@@ -48,7 +48,7 @@ class Meter:
         """The cap that this many more calls, each with a prompt of `tokens`, would pass. Empty if none."""
         budget, spent = self.budget, self.spent
         if spent.calls + calls > budget.steps:
-            return f"the limit of {budget.steps} steps was reached"
+            return out_of_steps(budget.steps)
         if budget.tokens and self.output_room(calls * tokens, by_cost=False) <= 0:
             return f"the limit of {budget.tokens:,} tokens was reached"
         if self.output_room(calls * tokens) <= 0:
@@ -68,3 +68,7 @@ class Meter:
 
     def seconds_left(self) -> float:
         return float("inf") if self.deadline is None else self.deadline - time.monotonic()
+
+
+def out_of_steps(steps: int) -> str:
+    return f"the limit of {steps} {'step' if steps == 1 else 'steps'} was reached"

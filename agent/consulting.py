@@ -115,8 +115,9 @@ def _fitting(
         except WindowError:
             if not (tries := tries - 1):
                 raise
-            # The client has learned the window if the refusal gave it.
-            window = model.window if model.window < window else size * 4 // 5
+            # The client has learned the window if the refusal gave it. Else the reply's room goes first.
+            guess = max(size * 4 // 5, (size + request.most_tokens) // 2)
+            window = model.window if model.window < window else guess
             continue
         if cut and not cap:
             cap = (

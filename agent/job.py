@@ -16,7 +16,7 @@ from wellread.core.chat.client import ChatModel
 from wellread.core.errors import ConflictError
 from wellread.core.settings import Settings
 from wellread.memory.records import Fact, Message
-from wellread.search.hits import Filter, Hit
+from wellread.search.hits import Hit
 
 if TYPE_CHECKING:
     from wellread.agent.checking import Evidence
@@ -121,12 +121,12 @@ class Job:
         if not self.journal.replaying:
             yield event
 
-    def search(self, about: Assignment, where: Filter | None = None) -> Working[list[Hit]]:
+    def search(self, about: Assignment) -> Working[list[Hit]]:
         """The search that comes before a loop's first call."""
 
         def retrieve() -> list[Hit]:
             with self.trace.step("search", "search", about.question, about.agent) as step:
-                scope = where or self.context.where
+                scope = self.context.where
                 hits = self.quoter.retrieve(about.question, scope, about.history, about.circumstances)
                 step["output"] = [{"source": h.source, "page": h.page, "score": h.score} for h in hits]
             return hits

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from wellread.agent.budget import out_of_steps
 from wellread.agent.calling import Caller
 from wellread.agent.checking import Checked, Evidence, check_sentence
 from wellread.agent.citing import is_talk
@@ -32,8 +33,7 @@ def work(job: Job, task: Assignment) -> Working[Outcome]:
     caller = Caller(job, task, evidence, partial(_delegate, job, task))
     draft = _blank(job, task, evidence)
     purpose, may_repair, may_review, reviewed = "model", task.repair, task.review, None
-    consulted, out_of_steps = Consulted(), f"the limit of {job.loop_steps} steps was reached"
-    wanted_tools = False
+    consulted, wanted_tools = Consulted(), False
     for left in reversed(range(job.loop_steps)):
         consulted = yield from consult(
             job,
@@ -41,7 +41,7 @@ def work(job: Job, task: Assignment) -> Working[Outcome]:
             prompt,
             purpose=purpose,
             may_call=purpose == "model" or (purpose == "repair" and not task.schema),
-            cap="" if left or job.meter.budget.at_limit == "stop" else out_of_steps,
+            cap="" if left or job.meter.budget.at_limit == "stop" else out_of_steps(job.loop_steps),
             schema=task.schema,
             listen=draft.feed,
         )
@@ -56,7 +56,7 @@ def work(job: Job, task: Assignment) -> Working[Outcome]:
             if left:
                 prompt = prompt.plus(message, *(yield from caller.run(message.calls)))
                 continue
-            consulted = Consulted(reason=out_of_steps)
+            consulted = Consulted(reason=out_of_steps(job.loop_steps))
             break
         if purpose == "review" and _APPROVES.match(message.content):
             draft.set_aside()

@@ -9,15 +9,24 @@ from wellread.search.entries import Entry
 from wellread.search.hits import Hit
 
 
-def documents_in(context: ToolContext) -> list[Entry]:
-    """Those that pass the turn's filter, in the order of their sources. Copies count once."""
+def documents_in(context: ToolContext, naming: str = "") -> list[Entry]:
+    """Those that pass the turn's filter, in the order of their sources.
+
+    Copies count once: as the one that the text `naming` names, or else as the first.
+    """
+    text = naming.lower()
+
+    def named(entry: Entry) -> tuple[bool, bool]:
+        source = entry.source.lower()
+        return entry.id == naming or source in text, source.rpartition("/")[2] in text
+
     view = context.services.library.view()
     copies = view.directory.scope(context.where).entries.values() if view else ()
-    return sorted((entries[0] for entries in copies), key=lambda entry: entry.source)
+    return sorted((max(entries, key=named) for entries in copies), key=lambda entry: entry.source)
 
 
 def find_document(context: ToolContext, name: str) -> Entry:
-    entries, lowered = documents_in(context), name.strip().lower()
+    entries, lowered = documents_in(context, name), name.strip().lower()
     found = (
         [entry for entry in entries if name in (entry.id, entry.source)]
         or [entry for entry in entries if matches_path(entry.source, name) or entry.title.lower() == lowered]

@@ -9,10 +9,10 @@ from wellread.core.errors import InvalidInputError
 from wellread.core.settings import Settings
 
 
-def default_tools(settings: Settings, tables: TableReader | None = None) -> list[Tool]:
+def default_tools(settings: Settings, tables: TableReader) -> list[Tool]:
     """The tools that the settings turn on. Those that reach the network are off until configured."""
     groups = {
-        "tables": [table_tool(tables)] if tables else [],
+        "tables": [table_tool(tables)],
         "calculator": [calculate],
         "clock": [date_and_time],
         "tasks": [list_tasks, change_task],

@@ -27,7 +27,7 @@ _GENERIC = re.compile(
 
 def texts_meant(job: Job, task: Assignment, *, surely: bool) -> list[Sequence[Hit]]:
     """Each document's passages. There are none if the request is about a topic, unless `surely` it is not."""
-    entries, text = documents_in(job.context), task.question
+    entries, text = documents_in(job.context, task.question), task.question
     least = 2 if is_comparison(text) and not surely else 1
     words = _particular(text)
     found, rest = _named(entries, text, words)

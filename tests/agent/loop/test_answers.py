@@ -132,6 +132,16 @@ def test_a_sentence_is_sent_before_the_reply_ends_and_closing_stops_the_model(sc
     assert assistant.agent.traces.latest(limit=1)[0].status == "interrupted"
 
 
+def test_closing_a_turn_whose_model_is_silent_frees_its_session(scripted, kim):
+    release = threading.Event()
+    assistant, model = scripted(lambda _: release.wait(60) and RIGHT, RIGHT)
+    events = assistant.stream(LEAVE, user=kim, session="s")
+    assert next(event for event in events if isinstance(event, Text) and model.requests) == Text("")
+    events.close()
+    assert assistant.ask(LEAVE, user=kim, session="s").answer == f"{RIGHT} [1]"
+    release.set()
+
+
 def test_words_that_only_introduce_a_call_are_not_the_answer(scripted):
     assistant, _ = scripted('Let me look that up.\n<tool_call>{"name": "read_document"}</tool_call>', RIGHT)
     assert streamed(assistant, LEAVE).answer == f"{RIGHT} [1]"
@@ -223,6 +233,15 @@ def test_an_overflow_is_compacted_and_tried_again(scripted):
     assistant, model = scripted(otherwise=strict, context_tokens=16_000)
     assert assistant.ask(LEAVE, history=long_history()).answer == f"{RIGHT} [1]"
     assert len(model.requests) > 1
+
+
+def test_an_overflow_by_the_room_for_the_reply_leaves_the_prompt_whole(scripted):
+    def strict(request):
+        return RIGHT if request["max_tokens"] < 4096 else Failure(400, "context_length_exceeded")
+
+    assistant, model = scripted(otherwise=strict, context_tokens=32_000, tool_calls="off")
+    assert assistant.ask(LEAVE).answer == f"{RIGHT} [1]"
+    assert model.requests[-1]["messages"] == model.requests[0]["messages"]
 
 
 def test_a_question_too_long_for_the_window_is_never_cut(scripted):

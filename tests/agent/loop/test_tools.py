@@ -177,6 +177,15 @@ def test_documents_are_listed_and_read_within_the_turns_filter(scripted):
     assert all("there is no document" in result for result in outside)
 
 
+def test_a_copy_is_read_by_its_own_name(scripted, tmp_path):
+    calls = [Call("read_document", {"source": name}) for name in ("gate.md", "notice.md")]
+    assistant, model = scripted(calls, "NOT_FOUND", "NOT_FOUND", home=tmp_path)
+    assistant.upload(dict.fromkeys(["gate.md", "notice.md"], b"The side entrance opens at nine each day."))
+    assistant.ask(ASK)
+    assert all("opens at nine" in result for result in results(model.requests[1]))
+    assert assistant.ask("Summarise notice.md").citations[0].source.endswith("notice.md")
+
+
 def test_a_fact_reaches_the_prompt_of_a_later_session_and_only_its_users(scripted, kim):
     assistant, model = scripted(
         Call("recall", {"query": "allergy"}), "You are allergic to peanuts.", "NOT_FOUND"
