@@ -14,9 +14,8 @@ import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
-from statistics import median
 
-from running import STOCK, WELLREAD, Run, fetch_models, row, timed
+from running import STOCK, WELLREAD, Run, compare, fetch_models, row, thrice, timed
 
 
 def sample(source: Path, count: int, target: Path) -> Path:
@@ -49,26 +48,15 @@ def is_searchable(home: Path, documents: int) -> bool:
         return False
 
 
-def compare(name: str, ours: float, theirs: float, unit: str = "s") -> None:
-    digits = 0 if unit == "MB" else 2 if ours < 10 else 1
-    row(name, f"{ours:.{digits}f} {unit}", f"{theirs:.{digits}f} {unit}", f"{theirs / ours:.1f}x")
-
-
 def ingest(work: Path, folder: Path) -> Run:
     home, count = work / f"home-{folder.name}", sum(path.is_file() for path in folder.rglob("*"))
     return timed(*WELLREAD, "ingest", folder, "--home", home, condition=lambda: is_searchable(home, count))
-
-
-def thrice(*command: object) -> float:
-    return median(timed(*command).seconds for _ in range(3))
 
 
 def main(work: Path, given: argparse.Namespace) -> None:
     fetch_models()
     pdfs = sample(given.pdf_folder, given.pdfs, work / "pdfs")
     texts = sample(given.text_folder, given.texts, work / "texts")
-    row("", "Wellread", "Baseline", "Ratio")
-    row(*["---"] * 4)
     ours = ingest(work, pdfs)
     small, default = (timed(*STOCK, "ingest", work / f"stock{size}", pdfs, size) for size in ("256", ""))
     compare("Ingest PDFs; baseline with 256-token chunks", ours.seconds, small.seconds)

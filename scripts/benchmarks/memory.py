@@ -11,13 +11,14 @@ import argparse
 import random
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from statistics import median
 
 import chromadb
 import numpy as np
+from running import compare, milliseconds
 from sentence_transformers import SentenceTransformer
 from sqlalchemy import insert
 
@@ -26,6 +27,7 @@ from wellread.core.models.local import ENGLISH_EMBEDDER, LocalModels
 from wellread.core.schema.memory import messages, sessions, users
 from wellread.core.settings import Settings
 from wellread.core.vectors import pack
+from wellread.memory.recall.features import features
 from wellread.memory.records import NewMessage
 from wellread.memory.service import Memory
 
@@ -106,6 +108,7 @@ class Ours:
                         "id": m.id,
                         "role": m.role,
                         "content": m.content,
+                        "features": features(m.content),
                     }
                     | {"english": pack(vector), **fixed}
                     for (u, s, m), vector in zip(some, vectors, strict=True)
@@ -148,12 +151,6 @@ class Baseline:
         self.client.close()
 
 
-def milliseconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return 1000 * (time.perf_counter() - started)
-
-
 def measure(side: Ours | Baseline, large: int, others: int) -> dict[str, float]:
     chance.seed(0)
 
@@ -162,17 +159,17 @@ def measure(side: Ours | Baseline, large: int, others: int) -> dict[str, float]:
             raise SystemExit(f"{type(side).__name__} recalled fewer than 10 messages")
 
     def typical(user: str) -> float:
-        return median(milliseconds(lambda: recall(user)) for _ in range(QUERIES))
+        return median(milliseconds(recall, user) for _ in range(QUERIES))
 
     side.store(conversation("warm-up", PER_SESSION))
     small = conversation("small", SMALL)
-    importing = sum(milliseconds(lambda some=some: side.store(some)) for some in batches(small, PER_SESSION))
+    importing = sum(milliseconds(side.store, some) for some in batches(small, PER_SESSION))
     figures = {"Import, messages a second": 1000 * SMALL / importing}
     figures[f"Recall at {SMALL:,} messages, ms"] = typical("small")
     side.plant([row for number in range(others) for row in conversation(f"other-{number}", 1)])
-    figures[f"The same beside {others:,} other users, ms"] = typical("small")
+    figures[f"Recall beside {others:,} other users, ms"] = typical("small")
     side.plant(conversation("large", large))
-    figures[f"First recall at {large:,} messages, ms"] = milliseconds(lambda: recall("large"))
+    figures[f"First recall at {large:,} messages, ms"] = milliseconds(recall, "large")
     figures[f"Recall at {large:,} messages, ms"] = typical("large")
     return figures
 
@@ -183,16 +180,13 @@ def main() -> None:
     )
     parser.add_argument("--large", type=int, default=100_000, help="messages of the large user")
     parser.add_argument("--others", type=int, default=10_000, help="other users, with one message each")
-    parser.add_argument("--no-baseline", action="store_true")
     options = parser.parse_args()
-    columns = {}
-    for name, make in [("Wellread", Ours), ("Baseline", Baseline)][: 1 if options.no_baseline else 2]:
+    sides = []
+    for make in (Ours, Baseline):
         with tempfile.TemporaryDirectory() as home, closing(make(Path(home))) as side:
-            columns[name] = measure(side, options.large, options.others)
-    print(f"| | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
-    for figure in columns["Wellread"]:
-        print(f"| {figure} | {' | '.join(f'{column[figure]:,.1f}' for column in columns.values())} |")
-    print(f"\nMedians of {QUERIES} queries. Vectors beyond the first {SMALL:,} messages are random.")
+            sides.append(measure(side, options.large, options.others))
+    for name, ours in sides[0].items():
+        compare(name.removesuffix(", ms"), ours, sides[1][name], "ms" if name.endswith(", ms") else "")
 
 
 if __name__ == "__main__":

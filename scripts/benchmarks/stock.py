@@ -1,6 +1,6 @@
 """The baseline: LlamaIndex, all-MiniLM-L6-v2 and Chroma, wired as their tutorials do.
 
-Usage: python stock.py ingest STORE FOLDER [CHUNK_TOKENS] | search STORE QUERY | serve STORE PORT
+Usage: python stock.py ingest STORE FOLDER [CHUNK_TOKENS] | search STORE QUERY | serve STORE PORT | mcp STORE
 Needs the `baseline` extra. With no arguments it only downloads its model.
 """
 
@@ -12,7 +12,6 @@ from llama_index.embeddings.huggingface import HuggingFaceEmbedding
 from llama_index.vector_stores.chroma import ChromaVectorStore
 
 Settings.embed_model = HuggingFaceEmbedding(model_name="sentence-transformers/all-MiniLM-L6-v2")
-Settings.llm = None
 
 
 def vector_store(store: str) -> ChromaVectorStore:
@@ -35,6 +34,24 @@ def search(store: str, query: str) -> None:
         print(found.score, found.text)
 
 
+def hits(finder, query: str) -> dict:
+    return {
+        "hits": [{"text": one.text, "score": one.score, **one.metadata} for one in finder.retrieve(query)]
+    }
+
+
+def mcp(store: str) -> None:
+    from mcp.server import MCPServer
+
+    app, finder = MCPServer("stock"), retriever(store)
+
+    @app.tool()
+    def search(query: str) -> dict:
+        return hits(finder, query)
+
+    app.run("stdio")
+
+
 def serve(store: str, port: str) -> None:
     import uvicorn
     from fastapi import FastAPI
@@ -47,12 +64,11 @@ def serve(store: str, port: str) -> None:
 
     @app.post("/v1/search")
     def find(body: dict) -> dict:
-        found = finder.retrieve(body["query"])
-        return {"hits": [{"text": one.text, "score": one.score, **one.metadata} for one in found]}
+        return hits(finder, body["query"])
 
     uvicorn.run(app, port=int(port), log_level="warning", access_log=False)
 
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        {"ingest": ingest, "search": search, "serve": serve}[sys.argv[1]](*sys.argv[2:])
+        {"ingest": ingest, "search": search, "serve": serve, "mcp": mcp}[sys.argv[1]](*sys.argv[2:])
