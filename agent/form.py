@@ -5,18 +5,13 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from jsonschema import Draft202012Validator
-from jsonschema.validators import validator_for
-from referencing import Registry
-from referencing.exceptions import Unresolvable
-
 from wellread.agent.checking import Checked
 from wellread.agent.checking.claims import Claim
 from wellread.agent.citing import Citations
 from wellread.agent.draft import Outcome
+from wellread.agent.question import validator_of
 from wellread.agent.replies import Reply
 from wellread.core.chat.text_protocol import values_in
-from wellread.core.errors import InvalidInputError
 from wellread.core.sentences import sentences
 from wellread.core.terms import content_terms
 
@@ -32,8 +27,7 @@ class Form:
 
     def __init__(self, check: Callable[[str], Checked], schema: Mapping[str, Any], question: str) -> None:
         self._check = check
-        # An empty registry, or a `$ref` could make the validator fetch any address.
-        self._validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+        self._validator = validator_of(schema)
         self._choices = json.dumps(list(_choices(schema)), ensure_ascii=False)
         # A ticket pasted into the question may be what the fields are taken from. The asking part is not.
         self._stated = " ".join(
@@ -57,12 +51,11 @@ class Form:
         try:
             data = _unmarked(_json_in(whole))
             faults = [
-                f"{error.json_path}: {error.message[:200]}" for error in self._validator.iter_errors(data)
+                f"/{'/'.join(map(str, error.instance_path))}: {error.message[:200]}"
+                for error in self._validator.iter_errors(data)
             ]
-        except ValueError:
+        except (ValueError, RecursionError):
             faults = ["it is not valid JSON"]
-        except (Unresolvable, RecursionError) as error:
-            raise InvalidInputError("the schema has a $ref that leads outside it or to itself") from error
         faults = faults or self._accept(data)
         if faults:
             self._outcome = Outcome(None, reason=f"the model's JSON could not be used: {faults[0]}")

@@ -3,13 +3,16 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from wellread.agent.budget import Budget
 from wellread.core.errors import InvalidInputError, TooLargeError
 from wellread.memory.records import Message
 from wellread.search.hits import EVERYTHING, Filter
 from wellread.search.searcher import check_query
+
+if TYPE_CHECKING:
+    from jsonschema_rs import Validator
 
 Mode = Literal["auto", "answer", "plan", "read", "survey"]
 _MOST_SCHEMA_CHARACTERS = 20_000
@@ -44,8 +47,6 @@ def schema_of(given: Any) -> dict[str, Any] | None:
     """From a JSON Schema, or from a type such as a dataclass or a pydantic model."""
     if given is None:
         return None
-    from jsonschema import Draft202012Validator, SchemaError
-    from jsonschema.validators import validator_for
     from pydantic import PydanticUserError, TypeAdapter
 
     try:
@@ -54,7 +55,14 @@ def schema_of(given: Any) -> dict[str, Any] | None:
             raise TooLargeError(
                 f"the schema has {size:,} characters, and the limit is {_MOST_SCHEMA_CHARACTERS:,}"
             )
-        validator_for(schema, Draft202012Validator).check_schema(schema)
-    except (SchemaError, PydanticUserError, TypeError, AttributeError, RecursionError) as error:
+        validator_of(schema)
+    except (ValueError, PydanticUserError, TypeError, AttributeError, RecursionError) as error:
         raise InvalidInputError(f"the schema is not valid: {getattr(error, 'message', error)}") from error
     return schema
+
+
+def validator_of(schema: Mapping[str, Any]) -> "Validator":
+    """A caller's schema can neither fetch an address with `$ref` nor stall the server with a `pattern`."""
+    from jsonschema_rs import validator_for
+
+    return validator_for(dict(schema), offline=True)

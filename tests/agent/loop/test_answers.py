@@ -315,11 +315,17 @@ def test_a_value_is_not_taken_as_given_for_being_part_of_a_word_in_the_question(
     assert (reply.status, reply.data) == ("not_found", None)
 
 
+def test_a_pattern_that_backtracks_does_not_stall_the_turn(scripted):
+    assistant, _ = scripted(otherwise=lambda _: f'{{"code": "{"a" * 60}!"}}')
+    reply = assistant.ask(LEAVE, schema={"properties": {"code": {"pattern": "^(a+)+$"}}})
+    assert reply.status == "not_found" and "/code" in reply.notice
+
+
 def test_a_bad_schema_or_one_without_a_model_is_refused(scripted, handbook):
     assistant, model = scripted("{}")
     with pytest.raises(InvalidInputError, match="not valid"):
         assistant.ask(LEAVE, schema={"type": "nonsense"})
-    with pytest.raises(InvalidInputError, match=r"\$ref"):
+    with pytest.raises(InvalidInputError, match="Retrieval is disabled"):
         assistant.ask(LEAVE, schema={"$ref": f"{model.url}/schema"})
     with pytest.raises(InvalidInputError, match="needs a chat model"):
         handbook.ask(LEAVE, schema=Allowance)
