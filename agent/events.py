@@ -6,10 +6,12 @@ from typing import Any, Literal
 
 from wellread.agent.replies import Approval, PlanStep, Reply
 
+MODEL_STEPS = ("model", "repair", "review", "plan", "translate")
+
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """Work begins: `search`, `model`, `repair`, `review`, `plan`, `read`, or a workflow's step by name.
+    """Work begins: `search`, `read`, one of `MODEL_STEPS`, or a workflow's step by name.
 
     `agent` names the specialist at work, and is empty for the main agent.
     """

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from threading import BoundedSemaphore
 
-from wellread.agent.events import Done, Event, Step
+from wellread.agent.events import MODEL_STEPS, Done, Event, Step
 from wellread.api.callers import Caller
 from wellread.api.relay import close
 from wellread.core.errors import BusyError, RateLimitError
@@ -13,7 +13,6 @@ from wellread.memory.times import DAY
 
 # A turn that is cut short reports no usage, and hanging up must not make it free.
 _TOKENS_OF_UNFINISHED_CALL = 2000
-_MODEL_STEPS = ("model", "repair", "review", "plan")
 
 
 class Admission:
@@ -32,7 +31,7 @@ class Admission:
         self.running.add(own := object())
         try:
             for event in (events := start()):
-                if isinstance(event, Step) and event.name in _MODEL_STEPS:
+                if isinstance(event, Step) and event.name in MODEL_STEPS:
                     owed += _TOKENS_OF_UNFINISHED_CALL
                 elif isinstance(event, Done):
                     owed = event.reply.usage.input_tokens + event.reply.usage.output_tokens

@@ -69,8 +69,7 @@ class LightModel:
         completion = self._model.complete(
             [ChatMessage("system", _prompt(prompt)), ChatMessage("user", material)]
         )
-        reply = completion.message.content.rpartition("</think>")[2].strip()
-        return storable("reply", reply[:_REPLY_CHARACTERS])
+        return storable("reply", completion.message.content.strip()[:_REPLY_CHARACTERS])
 
 
 @cache
