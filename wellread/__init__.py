@@ -1,6 +1,7 @@
 """Answers from a folder of documents, with citations, and remembers each user."""
 
 from importlib import import_module
+from pkgutil import extend_path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from wellread.core.errors import WellreadError
     from wellread.core.settings import Settings
     from wellread.search.hits import Filter, Hit
+
+# Run from a checkout, this folder hides the installed one, which holds the rest of the package.
+__path__ = extend_path(__path__, __name__)
 
 __all__ = [
     "Assistant",
