@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from wellread.core.errors import InvalidInputError, UnreadableError
-from wellread.ingest.content import Content
-from wellread.ingest.readers.limits import MAX_FILE_BYTES
+from wellread.ingest.content import Content, unpack
+from wellread.ingest.readers.private_keys import check_no_private_key
+from wellread.ingest.readers.reading import check_size
 
 UPLOAD = "upload:"
 EXTERNAL = "external:"
@@ -43,10 +44,13 @@ class Item:
         return cls(UPLOAD + source, UPLOAD, source, "", len(data), data)
 
     def load(self) -> bytes:
-        if self.size > MAX_FILE_BYTES:
-            raise UnreadableError(f"is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
-        if not isinstance(self.origin, str):
-            return self.origin if isinstance(self.origin, bytes) else self.origin.packed
+        check_size(self.size)
+        if isinstance(self.origin, bytes):
+            return self.origin
+        if isinstance(self.origin, Content):
+            # No reader of ours has seen this text.
+            check_no_private_key(unpack(self.origin.packed).blocks)
+            return self.origin.packed
         try:
             return Path(self.origin).read_bytes()
         except OSError as error:

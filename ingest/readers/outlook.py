@@ -12,8 +12,8 @@ from wellread.ingest.blocks import Omission, Parsed
 from wellread.ingest.readers import html, limits, text
 from wellread.ingest.readers.decoding import decode, tidy
 from wellread.ingest.readers.mail import member_name, message
-from wellread.ingest.readers.private_keys import holds_private_key
-from wellread.ingest.readers.reading import PRIVATE_KEY, TOO_DEEP, Reading
+from wellread.ingest.readers.private_keys import PRIVATE_KEY, holds_private_key
+from wellread.ingest.readers.reading import TOO_DEEP, Reading
 
 _SUBJECT, _SENDER, _SENDER_ADDRESS, _SENDER_SMTP, _TO, _CC = "0037", "0C1A", "0C1F", "5D01", "0E04", "0E03"
 _BODY, _RTF_BODY, _HTML_BODY = "1000", "1009", "1013"

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from wellread.core.errors import UnsupportedError
 from wellread.ingest.blocks import Block
 from wellread.ingest.content import text_of
+
+PRIVATE_KEY = "holds a private key"
 
 # A key's body must follow its first line, so that a guide which only shows that line is still read.
 _KEY = re.compile(
@@ -18,3 +21,8 @@ def holds_private_key(blocks: Sequence[Block]) -> bool:
     """Whether the text holds a PEM, OpenSSH, PGP or PuTTY private key, in whatever format it came."""
     text = "\n".join(map(text_of, blocks))
     return ("PRIVATE KEY" in text or "Private-Lines" in text) and _KEY.search(text) is not None
+
+
+def check_no_private_key(blocks: Sequence[Block]) -> None:
+    if holds_private_key(blocks):
+        raise UnsupportedError(PRIVATE_KEY)

@@ -8,10 +8,9 @@ from wellread.core.errors import UnreadableError, UnsupportedError
 from wellread.ingest.blocks import Omission, Parsed
 from wellread.ingest.readers import heartbeat, limits
 from wellread.ingest.readers.formats import extension_of, reader_for
-from wellread.ingest.readers.private_keys import holds_private_key
+from wellread.ingest.readers.private_keys import check_no_private_key
 
 PASSWORD_PROTECTED = "is password-protected: pass --password"
-PRIVATE_KEY = "holds a private key"
 TOO_DEEP = f"is nested deeper than the limit of {limits.MAX_NESTING}: unpack it"
 
 
@@ -45,8 +44,7 @@ class Reading:
             raise
         except Exception as error:
             raise UnreadableError(_damaged(self.extension, error)) from error
-        if holds_private_key(parsed.blocks):
-            raise UnsupportedError(PRIVATE_KEY)
+        check_no_private_key(parsed.blocks)
         if not parsed.blocks and not parsed.members:
             raise UnsupportedError(_nothing_read(parsed.omissions))
         return parsed

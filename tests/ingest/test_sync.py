@@ -273,3 +273,13 @@ def test_llamaindex_documents_are_joined_by_file_and_not_duplicated(assistant):
     assert counts(assistant.ingest_documents(load())) == (0, 0, 0, 2)
     hit = assistant.search("pets")[0]
     assert (hit.source, hit.page) == ("lease.pdf", 2)
+
+
+def test_a_llamaindex_document_with_a_private_key_is_skipped(assistant):
+    key = f"-----BEGIN PRIVATE KEY-----\n{'A' * 64}\n-----END PRIVATE KEY-----"
+    texts = {"deploy.txt": f"Sign in with:\n\n{key}", "note.txt": "Rent is monthly."}
+    report = assistant.ingest_documents(
+        [Document(text=text, metadata={"file_name": name}) for name, text in texts.items()]
+    )
+    assert reasons(report.skipped) == {"deploy.txt": "holds a private key"}
+    assert sources(assistant) == ["note.txt"]
