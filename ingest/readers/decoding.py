@@ -10,21 +10,23 @@ from wellread.core.errors import UnreadableError
 # Terminal colour codes are no part of a log's words, and make it look binary.
 COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 _COLOUR_BYTES = re.compile(COLOURS.pattern.encode())
-# A phrase repeated is no more evidence, and chardet rules out CJK where a long text has few distinct bytes.
-_REPEATS = re.compile(rb"((?:[\x81-\xfe][\x40-\xfe]){1,8}?)\1{3,}")
-_SHORT_FILE_BYTES = 1024
+# Each further single-byte encoding claims some short English files (£ becomes Ł), and damaged UTF-8 too.
+ENCODINGS = tuple(
+    """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be
+    cp1252 gb18030 big5hkscs cp932 euc_jis_2004 iso2022_jp_2 cp949""".split()
+)
 
 
-def decode(data: bytes, encodings: Sequence[str] | None = None) -> str:
-    """The text, with `\\n` for every kind of line end. Without `encodings`, any still in use will do."""
+def decode(data: bytes, encodings: Sequence[str] = ENCODINGS) -> str:
+    """The text, with `\\n` for every kind of line end."""
     data = _COLOUR_BYTES.sub(b"", data)
     encoding = chardet.detect(
-        _REPEATS.sub(rb"\1", data) if len(data) <= _SHORT_FILE_BYTES else data,
+        data,
         # All of it, since the first non-ASCII character may be on the last line.
         max_bytes=len(data) + 1,
         prefer_superset=True,
-        encoding_era=chardet.EncodingEra.ALL if encodings else chardet.EncodingEra.MODERN_WEB,
         include_encodings=encodings,
+        no_match_encoding="utf-8",
     )["encoding"]
     if encoding is None:
         raise UnreadableError("holds binary data, not text")

@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass, field
 
+from chardet.registry import lookup_encoding
 from lxml import etree
 
 from wellread.core.errors import UnreadableError
 from wellread.ingest.blocks import Block, Heading, Paragraph, Parsed
 from wellread.ingest.readers.code import lines_of
-from wellread.ingest.readers.decoding import decode, one_line
+from wellread.ingest.readers.decoding import ENCODINGS, decode, one_line
 from wellread.ingest.readers.grid import Grid, check_extent, flattened, table_blocks
 from wellread.ingest.readers.metadata import document
 from wellread.ingest.readers.package import Element
@@ -34,10 +35,14 @@ _CONSENT = re.compile(r"cookie.?(?:banner|bar|consent|notice)")
 _WRAPPED_CJK = re.compile(f"(?<=[{CJK}])[ \t]*\n\\s*(?=[{CJK}])")
 # XHTML may close any element in its opening tag. An HTML parser takes the rest of the file for its content.
 _SELF_CLOSED = re.compile(r"<(title|script|style|iframe|textarea)\b[^<>]*/>", re.IGNORECASE)
+_DECLARED = re.compile(rb"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
+_DECLARATION_REACH = 4096
 
 
 def read(data: bytes, reading: Reading) -> Parsed:
-    root = _parse(decode(data))
+    # chardet follows a page's declaration only to an encoding that it is offered.
+    declared = (lookup_encoding(name.decode()) for name in _DECLARED.findall(data, 0, _DECLARATION_REACH))
+    root = _parse(decode(data, (*ENCODINGS, *filter(None, declared))))
     title = root.findtext(".//head/title") or ""
     meta: dict[str, list[str]] = {}
     for item in root.iter("meta"):

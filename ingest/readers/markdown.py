@@ -22,6 +22,8 @@ _CONTAINER_MARKS = re.compile(r"^(?:\s*(?:>|[-*+](?=\s)))*\s*")
 _HEADING_MARKUP = re.compile(
     r"!?\[([^\[\]]*)\]\([^()]*\)|\*\*|`|</?(?:a|b|i|br|img|span)\b[^<>]*>|\{#[\w-]+\}"
 )
+# Mac keyboards and Chinese input methods put these spaces after a heading's marks.
+_HEADING_SPACE = re.compile(r"^(#{1,6})[\xa0\u3000]", re.MULTILINE)
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
@@ -46,7 +48,7 @@ def read(data: bytes, reading: Reading) -> Parsed:
 
 def blocks_of(text: str) -> list[Block]:
     """The blocks of Markdown, or of plain text, that is already decoded."""
-    text = tidy(text)
+    text = _HEADING_SPACE.sub(r"\1 ", tidy(text))
     lines = text.split("\n")
     tokens = _PARSER.parse(text)
     blocks: list[Block] = []

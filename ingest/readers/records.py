@@ -7,7 +7,7 @@ from itertools import groupby
 
 from wellread.ingest.blocks import Block, Lines, Paragraph, Parsed, Table
 from wellread.ingest.readers.code import lines_of
-from wellread.ingest.readers.decoding import decode, one_line, well_formed
+from wellread.ingest.readers.decoding import COLOURS, decode, one_line, well_formed
 from wellread.ingest.readers.metadata import document
 from wellread.ingest.readers.reading import Reading
 
@@ -72,6 +72,7 @@ def _scalar(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(map(_scalar, value))
     if isinstance(value, str):
+        value = COLOURS.sub("", value) if "\x1b" in value else value
         return one_line(value if value.isascii() and "\0" not in value else well_formed(value))
     return "" if value is None else json.dumps(value)
 

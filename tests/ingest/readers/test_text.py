@@ -17,20 +17,33 @@ quick = settings(max_examples=150, derandomize=True, deadline=None, database=Non
     [
         *(("员工每年有十天带薪年假。", name) for name in ("utf-8", "utf-8-sig", "utf-16", "gb18030")),
         ("員工每年有十天帶薪年假。", "big5"),
-        ("請假規定" * 20, "big5"),
         ("日本語のテキストです。", "shift_jis"),
         ("Tea costs £3 at the café.", "cp1252"),
         ("Staff get 25 days’ leave and £300 a year for training.", "cp1252"),
-        ("Pracownik ma prawo do urlopu w każdym roku, także w święta.", "cp1250"),
-        ("Zaměstnanec má nárok na dovolenou v délce čtyř týdnů.", "cp1250"),
-        ("Çalışanların yıllık izin hakkı yirmi gündür.", "cp1254"),
-        ("يحق لكل موظف الحصول على إجازة سنوية", "cp1256"),
+        *((words, "cp1252") for words in ("Price: £3", "€5", "£3 £4 £5", "5 µm ± 2", "Perché è così? Città")),
+        ("日本語のテキストです。", "iso2022_jp"),
+        ("Tea costs £3.", "utf-32"),
         ("The office is in 上海 and opens at nine.", "gbk"),
         ("Tea costs three pounds.", "utf-16-le"),
     ],
 )
 def test_text_is_decoded(words, encoding):
     assert paragraphs(read(words.encode(encoding), "a.txt")) == [words]
+
+
+@pytest.mark.parametrize("damage", [b"\x92", b"\xa0", b"\xff", "假".encode()[:2]])
+@pytest.mark.parametrize("rest", ["", "请提前申请。"])
+def test_a_stray_byte_or_a_cut_character_spoils_only_itself(damage, rest):
+    words = "员工每年有十天带薪年假，未休完的部分可以顺延至下一年度。"
+    assert all_text(read(words.encode() + damage + rest.encode(), "a.txt")) == f"{words}\ufffd{rest}"
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"), [("Urlop w każdym roku", "windows-1250"), ("Отпуск", "koi8-r"), ("£3", "no-such")]
+)
+def test_a_page_may_declare_any_encoding(words, encoding):
+    source = f'<meta charset="{encoding}"><p>{words}</p>'.encode(encoding.replace("no-such", "cp1252"))
+    assert paragraphs(read(source, "a.html")) == [words]
 
 
 def test_the_only_chinese_may_come_at_the_end_of_a_long_file():
@@ -107,6 +120,11 @@ def test_front_matter_describes_the_document(front):
     assert all_text(parsed) == "Text."
 
 
+@pytest.mark.parametrize("space", ["\xa0", "\u3000"])
+def test_any_space_may_follow_a_headings_marks(space):
+    assert headings(read(f"##{space}Leave\n\nText.".encode(), "a.md")) == [(2, "Leave")]
+
+
 def test_text_between_two_rules_is_not_front_matter():
     assert all_text(read(b"---\nJust words.\n---\nMore.", "a.md")) == "Just words. More."
 
@@ -169,6 +187,10 @@ def test_json_is_paths_and_tables():
 def test_json_lines_are_rows_and_broken_json_is_text():
     assert tables(read(b'{"q": "Why?"}\n\n{"q": "How?"}\n', "a.jsonl"))[0].rows == (("Why?",), ("How?",))
     assert all_text(read(b'// note\n{"city": "\\u5317\\u4eac",}', "a.json")) == '// note {"city": "北京",}'
+
+
+def test_json_strings_lose_their_colours():
+    assert all_text(read(b'{"level": "\\u001b[31mERROR\\u001b[0m"}', "a.json")) == "level: ERROR"
 
 
 def test_a_notebook_gives_prose_code_and_text_outputs():
