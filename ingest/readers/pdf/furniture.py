@@ -1,9 +1,9 @@
 """Drops running headers, footers and page numbers, and nothing that only resembles them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from wellread.ingest.readers.pdf.lines import Line, Style
@@ -15,6 +15,7 @@ _PAGE_NUMBER = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"(?<![\d.,])\d{1,4}(?![\d,]|\.\d)")
+_COUNTING_KEY = re.compile(r"(.*)<(-?\d+)>(.*)")
 # How many lines deep a header or footer may be.
 _DEPTH = 3
 _LONGEST = 200
@@ -42,11 +43,14 @@ def strip_furniture(pages: Sequence[list[Line]], body: Style) -> str:
             for key in keys:
                 seen[edge.at_top][key][edge.page] = line.top
     running_title = ""
+    footers: Counter[str] = Counter()
     for edge in edges:
         known = seen[edge.at_top]
         best = [max([(len(known[key]), -at, key) for at, key in enumerate(keys)])[2] for keys in edge.keys]
         runs = [known[key] for key in best]
         depth = _depth(edge, best, runs, len(pages), body)
+        if not edge.at_top:
+            footers.update(best[:depth])
         for line, run in zip(edge.lines[:depth], runs, strict=False):
             worded = edge.at_top and not _PAGE_NUMBER.fullmatch(line.text)
             if worded and len(run) > len(pages) / 2:
@@ -54,7 +58,29 @@ def strip_furniture(pages: Sequence[list[Line]], body: Style) -> str:
             # The title of a section of several pages is repeated on each, and is a real heading on the first.
             if not (worded and _is_bold(line) and _opens(run, edge.page, len(pages))):
                 pages[edge.page - 1][:] = [kept for kept in pages[edge.page - 1] if kept is not line]
+    for key, count in footers.items():
+        if count > max(2, len(pages) / 2):
+            _strip_strays(pages, key)
     return running_title
+
+
+def _strip_strays(pages: Sequence[list[Line]], key: str) -> None:
+    """Remove a worded footer that counts most pages from the others too.
+
+    There it crowds the text, has run into a footnote's mark, or numbers the front matter in Roman.
+    """
+    parts = _COUNTING_KEY.fullmatch(key)
+    if parts is None or len(f"{parts[1]} {parts[3]}".split()) < 2:
+        return
+    before, offset, after = parts.groups()
+    ending = re.compile(rf"(?:^| ){re.escape(before)}(\d+|[ivx]+){re.escape(after)}$")
+    for page, lines in enumerate(pages, 1):
+        # The last in reading order, since a line that starts with a stray mark has that mark's height.
+        for at in reversed(range(len(lines))[-_DEPTH:]):
+            found = ending.search(lines[at].text)
+            if found and (found[1].isalpha() or int(found[1]) == page + int(offset)):
+                rest = lines[at].text[: found.start()]
+                lines[at : at + 1] = [replace(lines[at], text=rest)] if rest else []
 
 
 def _depth(edge: _Edge, keys: list[str], runs: list[_Run], page_count: int, body: Style) -> int:

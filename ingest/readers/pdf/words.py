@@ -41,6 +41,8 @@ _LEADER = re.compile(r" ?(?:[.…] ?){5,}")
 _IS_CJK = re.compile(f"[{CJK}]")
 _LETTER_SPACED = re.compile(f"(?<![{CJK}])[{CJK}](?: [{CJK}]){{2,}}(?![{CJK}])")
 _SPLIT_WORD = re.compile(r"\b(?:([A-Z][a-z]{2,}) [b-z]|[A-Z] ([A-Z]{3,}))\b")
+# A lone letter that ends a heading is no word, even where the rest is one: "Legal Proceeding s".
+_SPLIT_END = re.compile(r"\b([A-Z][a-z]{2,}) ([b-z](?=\.?$)|a(?=\.$))")
 _HALF = re.compile(r"[^\W\d_]{0,24}")
 
 
@@ -107,7 +109,7 @@ def mend_split_headings(pages: Sequence[Sequence[Line]]) -> None:
     The gap is as wide as a space, so only the document's own vocabulary tells.
     """
     bold = [line for lines in pages for line in lines if line.style and line.style.bold]
-    split = [line for line in bold if _SPLIT_WORD.search(line.text)]
+    split = [line for line in bold if _SPLIT_WORD.search(line.text) or _SPLIT_END.search(line.text)]
     if not split:
         return
     others = (line.text for lines in pages for line in lines if not (line.style and line.style.bold))
@@ -119,6 +121,8 @@ def mend_split_headings(pages: Sequence[Sequence[Line]]) -> None:
         return word if f" {fragment.lower()} " not in text and f" {word.lower()}" in text else pair
 
     for line in split:
+        if (end := _SPLIT_END.search(line.text)) and re.search(rf" {end[1].lower()}{end[2]}\b", text):
+            line.text = line.text[: end.end(1)] + line.text[end.start(2) :]
         line.text = _SPLIT_WORD.sub(lambda found: closed(found[0], found[1] or found[2]), line.text)
 
 

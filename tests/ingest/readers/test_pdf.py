@@ -76,6 +76,28 @@ def test_running_headers_and_page_numbers_go_but_headings_stay():
     assert list(parse(pdf).blocks) == expected
 
 
+def test_a_footer_that_counts_the_pages_goes_wherever_it_strays():
+    pdf = Pdf()
+    footers = ["Harbour Trust report i", *(f"Harbour Trust report {number}" for number in range(1, 8))]
+    footers[4] = f"Unaudited {footers[4]}"
+    footers.append("See Harbour Trust report 2")
+    for page, footer in enumerate(footers):
+        if page:
+            pdf.add_page()
+        pdf.write_text(PROSE).place(60, 800, footer, 8)
+    kept = [(block.page, block.text) for block in parse(pdf).blocks if block.text != PROSE]
+    assert kept == [(5, "Unaudited"), (9, "See Harbour Trust report 2")]
+
+
+@pytest.mark.parametrize(
+    ("printed", "heading"),
+    [("Late Return s", "Late Returns"), ("Selected Dat a.", "Selected Data."), ("Plan b", "Plan b")],
+)
+def test_a_last_letter_split_from_a_heading_is_put_back(printed, heading):
+    pdf = Pdf().write_text(printed, style="B").write_text(f"{PROSE} One return or ten returns, data is kept.")
+    assert headings(parse(pdf)) == [(1, heading)]
+
+
 @pytest.mark.parametrize("repeated", [True, False])
 def test_a_table_over_several_pages_has_its_header_on_each(repeated):
     pdf = Pdf()
