@@ -13,6 +13,7 @@ from wellread.ingest.readers import limits
 _VALUE = re.compile(r"[-+−(]?(?:[$€£¥￥] ?)?[-−]?\.?\d[\d,.'/: T-]*(?:[eE][-+]?\d+)? ?[%€)]?")
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d(?:[-/]\d\d)?)?")
 _UNIT = re.compile(r"[(（\[].{1,15}[)）\]]|[%$€£¥]|[A-Z]{3}|[a-zµ°/²³]{1,4}|万?元")
+_PLACEHOLDERS = ("-", "n/a", "na", "none", "null", "tbd")
 _MOST_TITLE_ROWS = 12
 _MOST_HEADER_ROWS = 3
 _SAMPLE_ROWS = 50
@@ -155,7 +156,7 @@ def _starts_table(rows: list[_Row], before: list[_Row]) -> bool:
         cell and bool(_VALUE.fullmatch(other)) and not _VALUE.fullmatch(cell)
         for neighbour in (above[-1], rows[-1])
         for cell, other in zip(first.cells, neighbour.cells, strict=True)
-    ) and not any(cell.lower() in ("-", "n/a", "na", "none", "null", "tbd") for cell in first.cells)
+    ) and not any(cell.lower() in _PLACEHOLDERS for cell in first.cells)
 
 
 def _names_columns(row: _Row) -> bool:
@@ -236,8 +237,13 @@ def _subdivides(upper: _Row, row: _Row, lower: _Row) -> bool:
         return True
     # CSV keeps no merges: there the sign is words under gaps between groups, with values under the words.
     grouped = any(upper.cells[gaps[0] :]) or not upper.cells[0]
-    values = [_shape(lower)[column] for column in gaps]
-    return ":" not in upper.text and (all(values) or (grouped and any(values)))
+    values = _shape(lower)
+    whole = row.filled == len(row.cells) and not any(_shape(row))
+    named = any(
+        values[column] and (column in gaps or (whole and row.cells[column].lower() not in _PLACEHOLDERS))
+        for column in filled
+    )
+    return ":" not in upper.text and (all(values[column] for column in gaps) or (grouped and named))
 
 
 def _header(heads: list[_Row], columns: list[int]) -> tuple[str, ...]:

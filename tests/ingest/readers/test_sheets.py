@@ -188,3 +188,15 @@ def test_ods_repeats_and_hidden_sheets():
     </table></spreadsheet></body></document-content>"""
     parsed = read(zipped({"content.xml": content}), "a.ods")
     assert parsed.blocks[1:] == (Table(("a", "b"), (("5%", "5%"),), sheet="Rates", row_numbers=(4,)),)
+
+
+@pytest.mark.parametrize(
+    ("second", "header"),
+    [
+        ("Name,Team,Days", ("Staff Name", "Staff Team", "Leave Days")),
+        ("Cy,Sales,n/a", ("Staff", "", "Leave")),
+    ],
+)
+def test_a_group_in_a_csv_header_may_span_only_words(second, header):
+    source = f"Staff,,Leave\n{second}\nAnn,Sales,10\nBo,Stores,12\n"
+    assert tables(read(source.encode(), "a.csv"))[0].header == header
