@@ -44,10 +44,12 @@ class Case:
         )
 
 
+def is_about_the_asker(question: str) -> bool:
+    return _ABOUT_THE_ASKER.search(question) is not None
+
+
 def cases_for(question: str, facts: Sequence[Fact]) -> list[Case]:
-    """What could choose a rule for a question about the asker."""
-    if not _ABOUT_THE_ASKER.search(question):
-        return []
+    """What could choose a rule for the asker."""
     in_passing = _SAID_IN_PASSING.findall(question)
     asked = set(terms(_SAID_IN_PASSING.sub(" ", question)))
     stated = [*((text, None) for text in in_passing), *((fact.text, fact) for fact in facts)]

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 from wellread.core.terms import content_terms, terms
 from wellread.memory.records import Message
+from wellread.search.dates import without_years, years_in
 from wellread.search.query import Hint
 
 _CONTINUES = re.compile(
@@ -20,6 +22,11 @@ _REFERS = re.compile(
     r"|\b(?:[Tt]his|(?:is|was|does|did|for|about|of|to|with|get|do) that)\b|\bthere\W*$"
     r"|[它他她]|这个|那个|这些|那些|这里|那里|上述|该[\u4e00-\u9fff]"
 )
+_POSSESSIVE = re.compile(r"['’]s?(?: |$)")
+_NAME = re.compile(r"(?<=\s)\d?[A-Z][\w&'’.-]*(?: [A-Z][\w&'’.-]*)*")
+_OWNED = re.compile(r"(?<!^[Ww]hat['’]s )(?:(?<=['’]s )|(?<=s['’] ))[a-z][a-z -]*?(?= (?:in|for|at) |\W*$)")
+_IT = re.compile(r"\b(?:it|they|(its|their))\b")
+_OF_A_YEAR = frozenset(terms("fiscal fy year"))
 _MARKERS = re.compile(r"\[\d+\]")
 # Words that only carry the conversation on.
 _CONNECTING = frozenset(
@@ -77,12 +84,66 @@ def in_conversation(question: str, history: Sequence[Message]) -> Asked:
         return Asked(question)
     asked = [text for text, _, _ in exchanges]
     last, answer, answered = exchanges[-1]
-    subject = next((text for text in reversed(asked) if not _leans(text)), last) if follows else ""
+    subject = _subject(asked) if follows else ""
     hints = [Hint(subject or last, _LAST_QUESTION, continued=follows)]
     hints += [Hint(answer, _LAST_ANSWER)] if answer and answered else []
     before = last if subject not in ("", last) else " ".join(asked[-3:-1])
     hints += [Hint(before, _QUESTION_BEFORE)] if before else []
     return Asked(question, subject, tuple(hints), answer)
+
+
+def spelled_out(asked: Asked) -> str:
+    """A follow-up as a question that stands alone, if it only swaps a part or says "it" for a name."""
+    question, names = asked.question, _proper_names(asked.subject)
+    if asked.subject and (whole := _swapped(asked.subject, question)) != asked.subject:
+        return whole if set(asked.terms) - _OF_A_YEAR <= set(terms(whole)) else ""
+    if len(names) != 1 or _proper_names(question) or not _IT.search(question):
+        return ""
+    named = _IT.sub(lambda it: names[0] + ("'s" if it[1] else ""), question, count=1)
+    return named if years_in(named) else " in ".join([named.rstrip("?"), *years_in(asked.subject)[:1]]) + "?"
+
+
+def names_in(text: str) -> list[str]:
+    """The runs of capitalised words, other than at its start."""
+    return [undated(_POSSESSIVE.split(name)[0]).strip() for name in _NAME.findall(text)]
+
+
+def undated(text: str) -> str:
+    return without_years(text, years_in(text))
+
+
+def _proper_names(text: str) -> list[str]:
+    return [name.rstrip(".") for name in names_in(text) if set(content_terms(name)) - _OF_A_YEAR]
+
+
+def _subject(asked: Sequence[str]) -> str:
+    """The last question that stood alone, as the follow-ups since have changed it."""
+    start = next((at for at in reversed(range(len(asked))) if not _leans(asked[at])), -1)
+    return reduce(_swapped, asked[start:])
+
+
+def _swapped(subject: str, follow_up: str) -> str:
+    """With the name, the year or the thing of theirs that a follow-up such as "and Pfizer?" put in."""
+    if not (opening := _CONTINUES.search(follow_up)):
+        return subject
+    old, new = _proper_names(subject), _proper_names(follow_up)
+    follow_up = _IT.sub("", follow_up)
+    said = [
+        word
+        for word in re.findall(r"[\w&-]+", undated(follow_up[opening.end() :]))
+        if _size(word) and _OF_A_YEAR.isdisjoint(terms(word))
+    ]
+    thing = " ".join(word for word in said if word not in re.findall(r"[\w&-]+", " ".join(new)))
+    if thing and _size(thing) <= _SHORT and (owned := _OWNED.search(subject)):
+        subject = subject[: owned.start()] + thing + subject[owned.end() :]
+    elif thing:
+        return subject
+    if len(old) == len(new) == 1:
+        subject = subject.replace(old[0], new[0])
+    if years := years_in(follow_up):
+        was = years_in(subject)
+        subject = subject.replace(was[0], years[0]) if was else f"{subject.rstrip('?？')} in {years[0]}?"
+    return subject
 
 
 def _size(question: str) -> float:

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from wellread.agent.quoting.inquiry import Inquiry, undated
+from wellread.agent.quoting.conversation import undated
+from wellread.agent.quoting.inquiry import Inquiry
 from wellread.agent.quoting.line_items import is_known, item_in, labels_for
 from wellread.agent.quoting.units import Unit, units_of
 from wellread.core.passages import HEADING_SEPARATOR, own_heading

@@ -1,20 +1,17 @@
 """A question put to a firm's reports: whose, for which year, and about what."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from wellread.agent.quoting.conversation import Asked
+from wellread.agent.quoting.conversation import Asked, names_in, undated
 from wellread.agent.quoting.editions import are_editions
 from wellread.agent.quoting.units import Unit
 from wellread.core.language import is_english
 from wellread.core.terms import content_terms, terms
-from wellread.search.dates import without_years, years_in
+from wellread.search.dates import years_in
 from wellread.search.hits import Hit
 
 _LONGEST_QUESTION = 200
-_POSSESSIVE = re.compile(r"['’]s?(?: |$)")
-_NAME = re.compile(r"(?<=\s)\d?[A-Z][\w&'’.-]*(?: [A-Z][\w&'’.-]*)*")
 _LEGAL_FORMS = frozenset(terms("inc incorporated corp corporation co company plc ltd limited group holdings"))
 
 
@@ -31,8 +28,6 @@ class Inquiry:
     def of(cls, asked: Asked, hits: Sequence[Hit]) -> "Inquiry | None":
         """None unless the question is short, can mean only one firm's reports, and has at most one year."""
         question = asked.question
-        if asked.subject and asked.terms and set(asked.terms) <= {"fiscal", "fy", *years_in(question)}:
-            question = f"{undated(asked.subject)} {' '.join(years_in(question))}"
         years = years_in(question) or years_in(asked.subject)
         if not hits or len(years) > 1 or len(question) > _LONGEST_QUESTION or not is_english(question):
             return None
@@ -41,17 +36,15 @@ class Inquiry:
         elif all(_is_of_a_series(hit, hits[0]) for hit in hits):
             # Search takes a name that every document has for no name.
             reports, known = list(hits), set(terms(f"{hits[0].source} {hits[0].title}"))
-            firm = next((name for name in _names(question) if known.issuperset(terms(name))), "")
+            firm = next((name for name in names_in(question) if known.issuperset(terms(name))), "")
         else:
             return None
         naming = set(terms(firm))
         # The rest of a firm's name, such as "Communications", is on its cover.
         covers = {*_LEGAL_FORMS, *terms(" ".join(hit.title for hit in reports))}
-        for name in _names(question):
+        for name in names_in(question):
             naming |= covers.intersection(terms(name)) if naming.intersection(terms(name)) else set()
         rest = _without(question, naming)
-        if asked.is_elliptical and not content_terms(rest):
-            rest = _without(asked.subject, set(terms(" ".join(_names(asked.subject)))))
         return cls(firm, "".join(years), rest, reports[0])
 
     @property
@@ -77,20 +70,12 @@ def is_of_a_namesake(question: str, hit: Hit) -> bool:
     """Whether only a part of a name led to the report, as from "General Mills" to General Motors."""
     named = set(terms(undated(hit.named)))
     known = {*_LEGAL_FORMS, *terms(f"{hit.named} {hit.source} {hit.title} {hit.heading} {hit.text}")}
-    names = [set(content_terms(name)) for name in _names(question)]
+    names = [set(content_terms(name)) for name in names_in(question)]
     return any(name & named and name - known for name in names)
-
-
-def undated(text: str) -> str:
-    return without_years(text, years_in(text))
 
 
 def _without(question: str, naming: set[str]) -> str:
     return " ".join(word for word in undated(question).split() if not naming.issuperset(terms(word) or [""]))
-
-
-def _names(question: str) -> list[str]:
-    return [undated(_POSSESSIVE.split(name)[0]).strip() for name in _NAME.findall(question)]
 
 
 def _is_of_a_series(hit: Hit, other: Hit) -> bool:

@@ -1,5 +1,6 @@
 """Which sentence or row answers a question, and how sure that is."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from wellread.agent.quoting import synonyms
 from wellread.agent.quoting.conversation import Asked
 from wellread.agent.quoting.editions import are_editions
 from wellread.agent.quoting.inquiry import Inquiry, is_named, is_of_a_namesake
-from wellread.agent.quoting.reports import is_near_miss
+from wellread.agent.quoting.reports import is_near_miss, thing_owned
 from wellread.agent.quoting.units import Unit, label, shortened, units_of
 from wellread.core.language import is_chinese, is_english
 from wellread.core.models.local import ENGLISH_EMBEDDER, LocalModels
@@ -35,6 +36,7 @@ _IN_CONVERSATION = 4.0
 _SYNONYMS = 8.0
 _ADDRESSED = 8.0
 _OTHER_THING = -7.0
+_WORDS_APART = -3.0
 _OPPOSITE = -20.0
 _LABELLED = -7.0
 _NAME_MISSING, _NAME_MISSING_IN_A_REPORT = -8.0, -30.0
@@ -45,7 +47,8 @@ _FOLLOW_UP = 11.0
 _QUOTED_BEFORE = -6.0
 _SURE_OF_A_FACT = 9.0
 _USUALLY_AHEAD = 4.0
-_SURE_MULTILINGUAL = 4.5
+_SURE_MULTILINGUAL = 5.0
+_AHEAD, _LEAST_AHEAD, _MOST_AHEAD = 0.25, -2.0, 4.0
 _LEAST_FIT = -7.5
 _CLEAR_LEAD, _MOST_LEAD, _LEAD = 6.0, 10.0, 0.4
 
@@ -99,7 +102,12 @@ class Judge:
             return Verdict([], -1.0)
         best = ranked[0].unit
         evidence = max(one.fit for one in ranked) + _PASSAGE * max(fits) + self._circumstantial(best)
+        evidence += _NAME_MISSING if self._lacks_thing(thing_owned(self.asked.question, inquiry), best) else 0
         if not self._in_english(best.hit):
+            # A near miss fits its neighbours as well, and means less: "婚假" beside sick and parental leave.
+            rivals = [fit for hit, fit in zip(hits, fits, strict=True) if hit != best.hit]
+            ahead = fits[hits.index(best.hit)] - max(rivals, default=-math.inf)
+            evidence += _AHEAD * min(max(ahead, _LEAST_AHEAD), _MOST_AHEAD) + _meaning(best.hit) / 2
             return Verdict(ranked, evidence - _SURE_MULTILINGUAL)
         if not self._is_for_spans(best.hit):
             # Sharing the question's only word is not answering it.
@@ -178,7 +186,7 @@ class Judge:
     def _circumstantial(self, best: Unit) -> float:
         """What speaks for a unit besides the rerankers: its words, its meaning and the conversation."""
         hit, asked = best.hit, self.asked
-        meaning = _MEANING * (hit.signals.get("vectors", _USUAL_COSINE) - _USUAL_COSINE)
+        meaning = _meaning(hit)
         evidence = self._addressed(best) + (_IN_CONVERSATION if asked.hints else 0.0)
         # A name that was put in front of the text is matched for free.
         evidence += _LABELLED if is_named(hit) else 0
@@ -203,6 +211,14 @@ class Judge:
         namesake = is_named(hit) and is_of_a_namesake(self.asked.question, hit)
         return namesake or (bool(names) and names.isdisjoint(held))
 
+    def _lacks_thing(self, thing: Sequence[str], best: Unit) -> bool:
+        """Whether the unit has no word for the thing asked about, which the firm's name alone can hide."""
+        if not thing or thing[-1] in terms(best.reading):
+            return False
+        embedder = self.models.embedder(ENGLISH_EMBEDDER)
+        missing = synonyms.missing_words(embedder, self.asked.question, best.reading)
+        return missing.get(thing[-1], 1) < synonyms.SYNONYM
+
     def _other_words(self, best: Unit) -> float:
         """A synonym counts as the word. A qualifier with nothing like it nearby makes it another thing."""
         question, hit = self.asked.question, best.hit
@@ -210,11 +226,16 @@ class Judge:
         covered = sum(
             self.rarities.get(term, 0) for term, near in missing.items() if near >= synonyms.SYNONYM
         )
-        qualifying = synonyms.qualifiers(question, best.reading) - set(
-            terms(f"{hit.source} {hit.context} {hit.text}")
+        qualifying = synonyms.qualifiers(question, best.reading) - set(terms(f"{hit.source} {hit.context}"))
+        absent = qualifying - set(terms(hit.text))
+        evidence = _SYNONYMS * covered / (sum(self.rarities.values()) or 1)
+        if any(missing.get(term, 1) < synonyms.UNRELATED for term in absent):
+            return evidence + _OTHER_THING
+        apart = any(
+            synonyms.is_apart(question, term, hit.text)
+            for term in qualifying - absent - set(terms(hit.named))
         )
-        other_thing = any(missing.get(term, 1) < synonyms.UNRELATED for term in qualifying)
-        return _SYNONYMS * covered / (sum(self.rarities.values()) or 1) + (_OTHER_THING if other_thing else 0)
+        return evidence + (_WORDS_APART if apart else 0)
 
     def _is_for_spans(self, hit: Hit) -> bool:
         """The span model knows self-contained questions about things, not advice, yes or no, or keywords."""
@@ -236,6 +257,10 @@ class Judge:
                     one = replace(one, unit=shortened(one.unit, start), score=one.score + gain - _SPAN_LEAST)
             rescored.append(one)
         return sorted(rescored, key=lambda one: -one.score), max(gains)
+
+
+def _meaning(hit: Hit) -> float:
+    return _MEANING * (hit.signals.get("vectors", _USUAL_COSINE) - _USUAL_COSINE)
 
 
 def _lead(ranked: Sequence[Judged]) -> float:

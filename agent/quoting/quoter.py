@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from wellread.agent.quoting import circumstances, editions, reports
-from wellread.agent.quoting.conversation import in_conversation
-from wellread.agent.quoting.inquiry import Inquiry, is_named, undated
+from wellread.agent.quoting import circumstances, editions, reports, subjects
+from wellread.agent.quoting.conversation import Asked, in_conversation, spelled_out, undated
+from wellread.agent.quoting.inquiry import Inquiry, is_named
 from wellread.agent.quoting.judging import Judge, Judged
 from wellread.agent.quoting.rewording import reworded
 from wellread.agent.quoting.units import Unit, completed, units_of
 from wellread.agent.replies import Citation, Reply
 from wellread.agent.wording import phrase
-from wellread.core.language import is_english
+from wellread.core.language import is_chinese, is_english
 from wellread.core.models.local import LocalModels
 from wellread.core.terms import content_terms, terms
 from wellread.memory.records import Fact, Message
@@ -49,13 +49,19 @@ class Quoter:
     ) -> list[Hit]:
         """A turn's first search, in the light of the conversation. Rules for the user's case come last."""
         asked = in_conversation(question, history)
+        if whole := spelled_out(asked):
+            hits = self.retrieve(whole, where)
+            if _is_put_to_a_firm(whole, hits):
+                return hits
         hits = self._searcher.search(question, HITS, where, hints=asked.hints)
         if _year_hides_the_firm(question, hits):
             others = self._searcher.search(undated(question), HITS, where, hints=asked.hints)
             hits = others if Inquiry.of(asked, others) else hits
         if inquiry := Inquiry.of(asked, hits):
             hits = reports.with_statement(self._searcher, where, inquiry, hits)
-        if cases := circumstances.cases_for(asked.whole, facts):
+        if circumstances.is_about_the_asker(asked.whole) and (
+            cases := circumstances.cases_for(asked.whole, facts)
+        ):
             hints = [*asked.hints, *(Hint(case.text, _CIRCUMSTANCE) for case in cases)]
             seen = {(hit.document_id, hit.ordinal) for hit in hits}
             for hit in self._searcher.search(question, _NEAREST, where, hints=hints):
@@ -68,6 +74,8 @@ class Quoter:
     ) -> Reply:
         """`facts` are the user's circumstances. Those that chose the quote are in the reply's `memories`."""
         asked = in_conversation(reworded(question, hits), history)
+        if (whole := spelled_out(asked)) and _is_put_to_a_firm(whole, hits):
+            question, asked = whole, Asked(whole)
         if not hits:
             return Reply(phrase("not found", question), "not_found")
         if self.needs_translation(question, hits):
@@ -80,7 +88,7 @@ class Quoter:
         declined = Reply(phrase("not found", question), "not_found", nearest=tuple(hits[:_NEAREST]))
         if verdict.margin <= 0 or _misses_follow_up(judge, verdict.ranked[0].unit.hit):
             return declined
-        own, used = _for_the_user(judge, verdict.ranked[0], hits, facts)
+        own, used = self._for_the_user(judge, verdict.ranked[0], hits, facts)
         best = own or verdict.ranked[0].unit
         if _is_one_of_many_rows(question, best, hits):
             return replace(declined, answer=phrase("needs a sum", question))
@@ -99,6 +107,35 @@ class Quoter:
             return False
         return all(is_english(hit.text) or "keywords" not in hit.signals for hit in hits)
 
+    def _for_the_user(
+        self, judge: Judge, best: Judged, hits: Sequence[Hit], facts: Sequence[Fact]
+    ) -> tuple[Unit | None, tuple[Fact, ...]]:
+        """The rule for the user's own case and the facts that chose it, if one answers well enough."""
+        asked, hit = judge.asked, best.unit.hit
+        # "And for interns?" is about interns, whoever asks.
+        if asked.subject and judge.coverage(best.unit.wording) > 0.5:
+            return None, ()
+        cases = circumstances.cases_for(asked.whole, facts)
+        rules = circumstances.rules_for(cases, hits)
+        # To the small models one city is much like another, so a place counts only by its name.
+        for case in (case for case in cases if not (case.fact and case.fact.kind == "location")):
+            foreign = is_chinese(case.text) != is_chinese(hit.text) and not self._searcher.is_english_only()
+            if foreign and (rule := subjects.stated_by(self._models, case.text, units_of(hit))):
+                rules.setdefault(rule, (case.fact,) if case.fact else ())
+        for one in judge.rank([(unit, 0.0) for unit in rules]):
+            if _may_replace(judge, one, best):
+                return one.unit, rules[one.unit]
+        return None, ()
+
+
+def _is_put_to_a_firm(question: str, hits: Sequence[Hit]) -> bool:
+    inquiry = Inquiry.of(Asked(question), hits)
+    return (
+        inquiry is not None
+        and set(terms(inquiry.firm)) <= set(terms(question))
+        and (inquiry.names_a_firm or not inquiry.firm)
+    )
+
 
 def _year_hides_the_firm(question: str, hits: Sequence[Hit]) -> bool:
     """Whether the firm's document of the year asked for gave no hit, while its other reports did."""
@@ -109,19 +146,18 @@ def _year_hides_the_firm(question: str, hits: Sequence[Hit]) -> bool:
     )
 
 
-def _for_the_user(
-    judge: Judge, best: Judged, hits: Sequence[Hit], facts: Sequence[Fact]
-) -> tuple[Unit | None, tuple[Fact, ...]]:
-    """The rule for the user's own case and the facts that chose it, if one answers well enough."""
-    asked = judge.asked
-    rules = circumstances.rules_for(circumstances.cases_for(asked.whole, facts), hits)
-    # "And for interns?" is about interns, whoever asks.
-    if rules and not (asked.subject and judge.coverage(best.unit.wording) > 0.5):
-        least = _OWN_CASE_COVERAGE * judge.coverage(best.unit.reading)
-        for one in judge.rank([(unit, 0.0) for unit in rules]):
-            if one.fit > best.fit - _OWN_CASE_WITHIN and judge.coverage(one.unit.reading) >= least:
-                return one.unit, rules[one.unit]
-    return None, ()
+def _may_replace(judge: Judge, own: Judged, best: Judged) -> bool:
+    """Whether the rule for the user's case answers what the best unit does."""
+    asked, unit = judge.asked, best.unit
+    personal = circumstances.is_about_the_asker(asked.whole)
+    least = (_OWN_CASE_COVERAGE if personal else 1) * judge.coverage(unit.reading)
+    if own.fit <= best.fit - _OWN_CASE_WITHIN or judge.coverage(own.unit.reading) < least:
+        return False
+    if own.unit == unit or (personal and judge.shares_language(unit.hit)):
+        return True
+    if not judge.shares_language(unit.hit) and subjects.is_asked_about(judge.models, asked.question, unit):
+        return False
+    return subjects.are_alike(judge.models, own.unit, unit)
 
 
 def _misses_follow_up(judge: Judge, hit: Hit) -> bool:

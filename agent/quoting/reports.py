@@ -1,15 +1,29 @@
 """Looking up a report's figure or particular, which ranking buries among passages that mention it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from wellread.agent.quoting import figures, particulars
+from wellread.agent.quoting import figures, line_items, particulars
 from wellread.agent.quoting.inquiry import Inquiry
 from wellread.agent.quoting.units import Unit
+from wellread.core.terms import content_terms
 from wellread.search.hits import Filter, Hit
 from wellread.search.searcher import MOST_HITS, Searcher
 
 _SIGNAL = "states"
+# Words before a thing that do not make it another thing.
+_SAME = r"(?:(?:core|overall|main|key|primary|principal|current|business|corporate|reportable) )"
+_IS = r"(?:is|are|was|were|includes?|consists?|focus\w*|totall?ed)\b"
+_STATEMENTS = [
+    re.compile(form, re.IGNORECASE)
+    for form in (
+        rf"(?:^|\b(?:our|its) |['’]s |\bthe {_SAME}){_SAME}*(\w+)"
+        rf"(?=:| to | (?:(?:in|for) [^.,;]{{1,60}} )?{_IS})",
+        rf"\b(?:has|have|had) \w+ {_SAME}*(\w+)",
+    )
+]
+_WHAT_IS_THEIRS = re.compile(r"(?i:what(?:['’]s| is| are| was| were)) [A-Z\d].*(?:['’]s|s['’]) [a-z -]+\W*$")
 
 
 def with_statement(searcher: Searcher, where: Filter, inquiry: Inquiry, hits: list[Hit]) -> list[Hit]:
@@ -41,7 +55,29 @@ def is_near_miss(question: str, inquiry: Inquiry | None, unit: Unit) -> bool:
     """Whether a unit cannot be what is asked for, however much it is about the same thing."""
     if inquiry and inquiry.names_a_firm and unit.hit.page and (particular := particulars.asked_in(inquiry)):
         return not (particular.could_be(unit) and inquiry.is_of_its_year(unit))
+    owned = thing_owned(question, inquiry)
+    if len(owned) == 1 and unit.hit.page and not _says_what_it_is(owned[0], unit):
+        return True
     return figures.is_near_miss(question, inquiry, unit)
+
+
+def thing_owned(question: str, inquiry: Inquiry | None) -> list[str]:
+    """The terms for what "what is the firm's ...?" asks about, unless it is a line of the accounts."""
+    if not inquiry or not inquiry.names_a_firm or not _WHAT_IS_THEIRS.match(question):
+        return []
+    return (
+        []
+        if line_items.is_known(inquiry.rest) or particulars.asked_in(inquiry)
+        else content_terms(inquiry.rest)
+    )
+
+
+def _says_what_it_is(term: str, unit: Unit) -> bool:
+    """As "our strategy is" does. "Our investment strategy is" and "our strategy needs" do not."""
+    if unit.hit.kind == "table":
+        return content_terms(unit.quote)[:1] == [term]
+    said = (match[1] for form in _STATEMENTS for match in form.finditer(unit.wording))
+    return term in content_terms(" ".join(said))
 
 
 def _stated(inquiry: Inquiry, hits: Sequence[Hit]) -> Unit | None:

@@ -38,6 +38,12 @@ def qualifiers(question: str, text: str) -> set[str]:
     return {first for first, second in _pairs(question) if second in qualified}
 
 
+def is_apart(question: str, term: str, text: str) -> bool:
+    """Whether the text has a compound's words, but never side by side: "own car" and "the company pays"."""
+    held = {frozenset(pair) for pair in _pairs(text)}
+    return not any(frozenset(pair) in held for pair in _pairs(question) if pair[0] == term)
+
+
 def is_about_the_opposite(question: str, text: str) -> bool:
     """Whether the text has only a rival of the question's compound: "full-time" for "part-time"."""
     asked, held = (set(_COMPOUND.findall(one.lower())) for one in (question, text))

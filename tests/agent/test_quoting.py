@@ -83,6 +83,9 @@ def test_a_sentence_brings_what_it_leans_on(handbook, english):
         ("How many days of bereavement leave do I get?", "could not find"),
         ("What is my salary?", "could not find"),
         ("公司有健身房吗？", "没有找到"),
+        ("Can I get a company car?", "could not find"),
+        ("婚假有几天？", "没有找到"),
+        ("丧假有几天？", "没有找到"),
     ],
 )
 def test_declining_cites_nothing_and_offers_the_nearest(handbook, question, answer):
@@ -201,6 +204,28 @@ def test_the_users_own_case_chooses_the_rule(english, said, question, quoted):
     assert [fact.text for fact in reply.memories] == [said]
 
 
+@pytest.mark.parametrize(
+    ("said", "question", "quoted", "chose"),
+    [
+        ("I'm a contractor.", "What is the annual leave allowance?", "Contractors", True),
+        ("I'm a contractor.", "年假有几天？", "Contractors", True),
+        ("我是合同工。", "How much leave do I get?", "Contractors", True),
+        ("我是兼职员工。", "年假有几天？", "Part-time", True),
+        ("I'm a manager.", "What is my training budget?", "经理", True),
+        ("我是经理。", "培训经费是多少？", "经理", True),
+        ("I'm a contractor.", "全职员工有几天年假？", "Full-time", False),
+        ("I'm a contractor.", "When does unused annual leave lapse?", "You may carry", False),
+        ("我是合同工。", "我的年假要提前多久申请？", "Ask your manager", False),
+        ("我是经理。", "初级工程师的培训经费是多少？", "初级工程师", False),
+        ("我住在北京。", "What is the hotel limit?", "Elsewhere", False),
+    ],
+)
+def test_a_fact_needs_neither_a_pronoun_nor_the_rules_language(handbook, said, question, quoted, chose):
+    reply = talk(handbook, said + question, said, question)[1]
+    assert reply.citations[0].quote.startswith(quoted)
+    assert [fact.text for fact in reply.memories] == [said] * chose
+
+
 @pytest.mark.parametrize("user", [None, "in passing"])
 @pytest.mark.parametrize("opening", ["I'm a contractor.", "As a contractor,"])
 def test_so_does_a_case_given_in_the_question(handbook, opening, user):
@@ -283,6 +308,11 @@ ACCOUNTS = [
         "Year 2024 2023\nGoodwill 760 791\nStock 300 280\nTotal assets 9,900 9,100",
     ),
     ("Controls", "Our accounts have been audited by Harlow & Finch LLP, as stated in their report."),
+    (
+        "Pension plans",
+        "Our investment strategy is to hold bonds. The strategy will lower the risk to the plan.",
+    ),
+    ("About us", "Our mission is to carry freight without harming the sea."),
     ("Audit matters", "Valuing the fleet took significant auditor judgment."),
 ]
 
@@ -314,6 +344,7 @@ def accounts(tmp_path_factory):
         ("Where is Northern Fenwick headquartered?", "Bergen"),
         ("How many people work at Northern Fenwick?", "5,200 people"),
         ("Who is Northern Fenwick's auditor?", "Harlow & Finch LLP"),
+        ("What is Northern Fenwick's mission?", "carry freight"),
     ],
 )
 def test_a_report_gives_the_firms_own_figure_or_particular(accounts, question, quoted):
@@ -330,10 +361,19 @@ def test_a_report_gives_the_firms_own_figure_or_particular(accounts, question, q
         "What was Northern Harbour's net income in 2024?",
         "Where is Northern Harbour headquartered?",
         "Who is Oakhollow's auditor?",
+        "What is Northern Fenwick's strategy?",
     ],
 )
 def test_another_year_item_or_firm_is_not_quoted_in_its_place(accounts, question):
     assert accounts.ask(question).status == "not_found"
+
+
+def test_each_follow_up_keeps_what_the_last_one_changed(accounts):
+    asked = ["What was Oakhollow's net income in 2024?", "What about Northern Fenwick?", "And in 2023?"]
+    asked += ["And goodwill?", "And in 2024?", "Where is it headquartered?"]
+    quotes = [" ".join(c.quote for c in reply.citations) for reply in talk(accounts, "swaps", *asked)]
+    assert quotes[:5] == ["", *["Net earnings 930 815"] * 2, *["Goodwill 760 791"] * 2]
+    assert "Bergen" in quotes[5]
 
 
 def test_a_follow_up_may_change_only_the_year(accounts):
