@@ -11,7 +11,7 @@ from wellread.agent.traces import Traces
 from wellread.core.catalog import Catalog
 from wellread.core.chat.messages import Json
 from wellread.core.errors import InvalidInputError
-from wellread.core.schema.agent import feedback
+from wellread.core.schema.agent import feedback, runs
 from wellread.core.schema.memory import traces
 from wellread.memory.limits import FACT_CHARACTERS, check_size, storable
 
@@ -56,6 +56,9 @@ class Feedback:
         turn["tools"] = (found.reply or {}).get("tools", [])
         with self._catalog.write() as connection:
             if connection.scalar(select(traces.c.id).where(traces.c.id == trace).with_for_update()):
+                # A workflow's trace has its name for a question, unless it gave one, as a brief does.
+                if found.question == connection.scalar(select(runs.c.workflow).where(runs.c.id == trace)):
+                    turn["question"] = ""
                 row = {"trace_id": trace, "created_at": time.time(), "data": asdict(rated) | turn}
                 self._catalog.upsert(connection, feedback, [row])
         return rated
@@ -64,6 +67,7 @@ class Feedback:
         """Lines for `questions.jsonl`, oldest first.
 
         Where the right sources are not known, as after a bare thumbs down, `sources` is null.
+        A brief's question is its topic. Other workflows answer no question, and give no case.
         """
         query = select(feedback.c.data).join_from(feedback, traces).order_by(feedback.c.created_at)
         with self._catalog.read() as connection:

@@ -1,7 +1,7 @@
 """A brief on a topic, as a workflow: search, read, draft, check, redraft, polish."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Annotated
@@ -15,6 +15,7 @@ from wellread.agent.longer.key_sentences import Quote, quotes_in
 from wellread.agent.longer.survey import mention_of
 from wellread.agent.longer.workflows import Run, workflow
 from wellread.agent.loop import work
+from wellread.agent.quoting.rewording import reworded
 from wellread.agent.replies import Reply
 from wellread.agent.running import Running
 from wellread.agent.wording import phrase, prompt_text
@@ -28,8 +29,11 @@ _MARKER = re.compile(r"\[(\d+)\]")
 _MOST_ASPECTS = 6
 _WEB_PAGES = 3
 _MOST_RANKED = 150
-# The reranker's logit. Another subject scores about -11, and a sentence that touches the topic -5.
-_ON_TOPIC = -6.0
+# In logits, by whether the English reranker read the pair: the least for a sentence that touches a topic,
+# and for one that shows it is covered. Another subject scores about -11 there, and -3 with the other.
+_TOUCHES = {True: -5.0, False: -2.0}
+_COVERS = {True: 0.0, False: -1.0}
+_MOST_BEHIND, _MOST_BEHIND_BESIDE = 7.0, 5.0
 _OVERRUN = 1.25
 
 
@@ -42,6 +46,7 @@ def brief(
     """A structured, cited brief on a topic, in Markdown, of about this many words."""
     job, topic = run.job, " ".join(topic.split())
     job.context = replace(job.context, message=topic)
+    job.trace.question = topic
     aspects = [part.strip() for part in _ASPECT_BREAK.split(topic) if content_terms(part)][:_MOST_ASPECTS]
     aspects = aspects if len(aspects) > 1 else [topic]
     found = run.step(_search, job, [*dict.fromkeys([topic, *aspects])], max(8, words // 30))
@@ -91,21 +96,36 @@ def _read(job: Job, aspects: Sequence[str], hits: Sequence[Hit]) -> tuple[list[Q
     everything = [quote for hit in hits for quote in quotes_in(hit)]
     ranked: list[list[Quote]] = []
     gaps = []
-    for aspect in aspects:
+    for given in aspects:
+        aspect = reworded(given, hits)
         words = set(content_terms(aspect))
         readable = {quote: f"{quote.hit.heading}: {quote.text}" for quote in everything}
         likely = sorted(readable, key=lambda quote: -len(words & set(content_terms(readable[quote]))))
         likely = likely[: _MOST_RANKED // len(aspects)]
-        texts = [readable[quote] for quote in likely]
-        reranker = job.context.services.models.reranker(english=is_english(" ".join([aspect, *texts])))
-        scores = dict(zip(likely, reranker.score(aspect, texts) if texts else (), strict=True))
-        if max(scores.values(), default=0) <= 0 and not mention_of(aspect, hits):
-            gaps.append(aspect)
+        above, covered = dict[Quote, float](), False
+        for english in (True, False):
+            own = [
+                quote for quote in likely if (is_english(aspect) and is_english(quote.hit.text)) == english
+            ]
+            if own:
+                reranker = job.context.services.models.reranker(english=english)
+                scores = reranker.score(aspect, [readable[quote] for quote in own])
+                above |= {quote: score - _TOUCHES[english] for quote, score in zip(own, scores, strict=True)}
+                covered |= max(scores) > _COVERS[english]
+        if above and (covered or mention_of(aspect, hits)):
+            ranked.append(_on_topic(above))
         else:
-            ranked.append(
-                sorted((quote for quote in likely if scores[quote] > _ON_TOPIC), key=lambda q: -scores[q])
-            )
+            gaps.append(given)
     return list(dict.fromkeys(quote for tier in zip_longest(*ranked) for quote in tier if quote)), gaps
+
+
+def _on_topic(above: Mapping[Quote, float]) -> list[Quote]:
+    """The best sentence's passage, and the others that come near it. A brief is short rather than padded."""
+    ranked = sorted(above, key=lambda quote: -above[quote])
+    best = ranked[0]
+    least = max(above[best] - _MOST_BEHIND, 0)
+    beside = above[best] - _MOST_BEHIND_BESIDE
+    return [quote for quote in ranked if above[quote] > (beside if quote.hit == best.hit else least)]
 
 
 def _from_quotes(quotes: Sequence[Quote], words: int) -> Reply:
@@ -113,12 +133,12 @@ def _from_quotes(quotes: Sequence[Quote], words: int) -> Reply:
     for quote in quotes:
         if words <= 0:
             break
-        words -= _length(quote.text) + 1
+        words -= _length(quote.shown) + 1
         sections.setdefault((quote.hit.source, quote.hit.heading), []).append(quote)
     citations, blocks = Citations(), []
     for (source, heading), chosen in sections.items():
         chosen.sort(key=lambda quote: (quote.hit.ordinal, quote.hit.text.find(quote.text)))
-        lines = [f"- {quote.cited(citations)}" for quote in chosen]
+        lines = [f"- {quote.shown} {citations.marker(quote.hit, quote.text)}" for quote in chosen]
         blocks.append("\n".join([f"## {heading.rpartition(' > ')[2] or source}\n", *lines]))
     return Reply("\n\n".join(blocks), "answered", citations.all)
 
