@@ -291,7 +291,9 @@ class Assistant:
     def generations(self) -> "Generations":
         from wellread.ingest.generations import Generations
 
-        return Generations(self.catalog, self.models, self.settings, self.library.publish, self.library.filling)
+        return Generations(
+            self.catalog, self.models, self.settings, self.library.publish, self.library.filling
+        )
 
     def _tools(self) -> list["Tool"]:
         from wellread.agent.adapters import as_tool

@@ -10,6 +10,9 @@ from wellread.core.errors import UnreadableError
 # Terminal colour codes are no part of a log's words, and make it look binary.
 COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 _COLOUR_BYTES = re.compile(COLOURS.pattern.encode())
+# Long runs of ASCII would drown a little Chinese. Beside control bytes they count: UTF-16, or a binary file.
+_ASCII_RUNS = re.compile(rb"(?<=[\t-\r -~]{3})[\t-\r -~]+(?=[\t-\r -~]{3})")
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
 # Each further single-byte encoding claims some short English files (£ becomes Ł), and damaged UTF-8 too.
 ENCODINGS = tuple(
     """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be
@@ -21,7 +24,7 @@ def decode(data: bytes, encodings: Sequence[str] = ENCODINGS) -> str:
     """The text, with `\\n` for every kind of line end."""
     data = _COLOUR_BYTES.sub(b"", data)
     encoding = chardet.detect(
-        data,
+        data if _CONTROL.search(data) else _ASCII_RUNS.sub(b"", data),
         # All of it, since the first non-ASCII character may be on the last line.
         max_bytes=len(data) + 1,
         prefer_superset=True,

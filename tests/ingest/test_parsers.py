@@ -4,7 +4,8 @@ import pytest
 
 from tests.folders import reasons, sources, write
 from wellread import Assistant
-from wellread.ingest import items, parsers
+from wellread.ingest import parsers
+from wellread.ingest.readers import limits
 
 # The real worker, with a reader that misbehaves on request.
 WORKER = """
@@ -42,5 +43,5 @@ def test_a_parser_that_hangs_crashes_or_balloons_costs_only_its_file(misbehaving
 
 def test_a_file_over_the_limit_is_refused_unread(assistant, kb):
     with (kb / "huge.txt").open("wb") as file:
-        file.truncate(items.MAX_FILE_BYTES + 1)
-    assert "limit of 512 MB" in reasons(assistant.ingest(kb).failed)["kb/huge.txt"]
+        file.truncate(limits.MAX_FILE_BYTES + 1)
+    assert "limit of 512 MiB" in reasons(assistant.ingest(kb).failed)["kb/huge.txt"]
