@@ -17,7 +17,7 @@ from wellread.core.workers import module_command
 log = logging.getLogger("wellread")
 
 # Part of each folder's name, so that a change to the conversion never meets an older result.
-_FORMAT = 1
+_FORMAT = 2
 _REACH_SECONDS = 8
 
 

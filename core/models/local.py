@@ -18,6 +18,14 @@ MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L1
 ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 SPAN_FINDER = "deepset/roberta-base-squad2"
+# Each is a plain BERT or RoBERTa, and an embedder among them takes the mean of its tokens and has no prompts.
+DEFAULT_WINDOWS: dict[tuple[str, Task], int] = {
+    (ENGLISH_EMBEDDER, "embed"): 256,
+    (MULTILINGUAL_EMBEDDER, "embed"): 128,
+    (ENGLISH_RERANKER, "rerank"): 512,
+    (MULTILINGUAL_RERANKER, "rerank"): 512,
+    (SPAN_FINDER, "span"): 512,
+}
 
 
 class LocalModels:

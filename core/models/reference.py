@@ -1,6 +1,5 @@
 """A model as sentence-transformers runs it: what is converted, and what runs on a GPU or unconverted."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from wellread.core.models.manifest import Manifest, Task
+from wellread.core.models.manifest import Manifest, Task, fingerprint_of
 
 _LONGEST_WINDOW = 512
 # The E5 family needs these prefixes, and its repositories do not declare them.
@@ -65,14 +64,10 @@ class Reference(torch.nn.Module):  # type: ignore[misc]
         default = prompts.get(getattr(self.model, "default_prompt_name", None), "")
         query = prompts.get("query", default)
         passage = next((prompts[key] for key in ("document", "passage", "corpus") if key in prompts), default)
-        pooling = [getattr(module, "pooling_mode", None) for module in self.model.children()]
-        digest = hashlib.sha256(repr((pooling, query, passage, self.window)).encode())
-        for tensor in self.state_dict().values():
-            digest.update(tensor.contiguous().numpy())
-        fingerprint = digest.hexdigest()[:16]
-        return Manifest(
-            self.name, self.task, fingerprint, "torch", 1.0, self.window, self.inputs, query, passage
-        )
+        pooling = [str(part.pooling_mode) for part in self.model.children() if hasattr(part, "pooling_mode")]
+        weights = (tensor.numpy() for tensor in self.state_dict().values())
+        fingerprint = fingerprint_of(weights, pooling, query, passage, self.window)
+        return Manifest(self.name, self.task, fingerprint, "torch", self.window, self.inputs, query, passage)
 
     def save(self, folder: str) -> None:
         self.model.save_pretrained(folder)

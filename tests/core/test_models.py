@@ -9,8 +9,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import psutil
 import pytest
+from huggingface_hub import snapshot_download
 
 from wellread.core.models import cache, local
+from wellread.core.settings import Settings
 
 TEXTS = [
     "Annual leave is 25 days.",
@@ -52,22 +54,44 @@ def empty_hub():
 
 @pytest.mark.parametrize("name", [local.ENGLISH_EMBEDDER, local.MULTILINGUAL_EMBEDDER])
 def test_int8_vectors_match_sentence_transformers(models, name):
-    from sentence_transformers import SentenceTransformer
+    from wellread.core.models.reference import Reference
 
-    embedder = models.embedder(name)
-    expected = SentenceTransformer(name, device="cpu").encode(TEXTS, normalize_embeddings=True)
-    assert embedder.runtime.manifest.runtime == "int8"
+    embedder, original = models.embedder(name), Reference(name, "embed", offline=True)
+    expected = original.model.encode(TEXTS, normalize_embeddings=True)
     assert np.vecdot(embedder.embed_passages(TEXTS), expected).min() > 0.98
+    # It covers the weights, the pooling, the prompts and the window.
+    assert embedder.fingerprint == original.describe().fingerprint
 
 
-def test_int8_reranker_scores_match_sentence_transformers(models):
+@pytest.mark.parametrize("english", [True, False])
+def test_int8_reranker_scores_match_sentence_transformers(models, english):
     from sentence_transformers import CrossEncoder
 
-    question = "How much leave is there?"
-    expected = CrossEncoder(local.ENGLISH_RERANKER, device="cpu").predict(
-        [(question, text) for text in TEXTS]
+    question, reranker = "How much leave is there?", models.reranker(english=english)
+    original = CrossEncoder(reranker.runtime.manifest.name, device="cpu", local_files_only=True)
+    expected = original.predict([(question, text) for text in TEXTS])
+    assert reranker.score(question, TEXTS) == pytest.approx(expected, abs=0.5)
+
+
+def test_int8_span_logits_match_transformers(models):
+    from wellread.core.models.reference import Reference
+
+    runtime, original = models.span_finder().runtime, Reference(local.SPAN_FINDER, "span", offline=True)
+    for text in TEXTS:
+        feed = original.tokenizer("Who met?", text, return_tensors="np")
+        encoding = runtime.tokenizer.encode("Who met?", text)
+        assert encoding.ids == feed["input_ids"][0].tolist()
+        assert np.corrcoef(runtime.run(encoding).ravel(), original.infer(feed).ravel())[0, 1] > 0.95
+
+
+def test_another_model_is_exported_through_torch(tmp_path):
+    folder = snapshot_download(local.ENGLISH_RERANKER, allow_patterns=["*.json", "model.safetensors"])
+    own, default = (
+        local.LocalModels(Settings.load(**given)).reranker(english=True)
+        for given in ({"reranker": folder, "models": tmp_path}, {})
     )
-    assert models.reranker(english=True).score(question, TEXTS) == pytest.approx(expected, abs=0.5)
+    assert own.runtime.manifest.runtime == "int8"
+    assert own.score("Who met?", TEXTS) == pytest.approx(default.score("Who met?", TEXTS), abs=0.5)
 
 
 def test_a_span_is_given_in_the_texts_own_offsets(models):
