@@ -20,7 +20,7 @@ from wellread.core.models.runtime import Floats
 from wellread.core.progress import OnProgress, unwatched
 from wellread.core.workers import WorkerError
 from wellread.search import chroma_worker
-from wellread.search.exact import Neighbours
+from wellread.search.directory import Found
 from wellread.search.vector_log import CONFIGURATION, INCLUDE, VECTORS_A_CALL, among, apply_log, neighbours
 
 FOLDER = "chroma"
@@ -136,7 +136,7 @@ class ChromaIndex:
         self.close(sound=sound)
         return "sound" if sealed and sound else "rebuilt"
 
-    def nearest(self, query: Floats, limit: int, within: Collection[int] | None) -> Neighbours | None:
+    def nearest(self, query: Floats, limit: int, within: Collection[int] | None) -> Found | None:
         """None if the index is not open."""
         self._step = _VECTORS_BESIDE_QUESTIONS
         found = self._call(

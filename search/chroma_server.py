@@ -20,7 +20,7 @@ from wellread.core.schema.cluster import chroma_collections
 from wellread.core.schema.library import generations
 from wellread.search.chroma import Verdict
 from wellread.search.chroma_client import ChromaClient, MissingCollectionError
-from wellread.search.exact import Neighbours
+from wellread.search.directory import Found
 from wellread.search.vector_log import CONFIGURATION, INCLUDE, among, apply_log, neighbours
 
 # How long a search waits before it reads the catalog's vectors instead.
@@ -60,7 +60,7 @@ class ChromaServer:
                     self._apply(unwatched, stop)
         self._drop_old()
 
-    def nearest(self, query: Floats, limit: int, within: Collection[int] | None) -> Neighbours | None:
+    def nearest(self, query: Floats, limit: int, within: Collection[int] | None) -> Found | None:
         own, position = self._seen
         if not position:
             return None

@@ -1,7 +1,8 @@
 """Every document's name and size, in memory and following the log, so that filters cost no SQL."""
 
 import fnmatch
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -18,6 +19,10 @@ from wellread.search.hits import EVERYTHING, Filter
 from wellread.search.naming import LONG_DOCUMENT, Names
 
 _SCOPES_KEPT = 256
+_WIDE_SHARE, _MANY_CONTENTS = 0.1, 20
+
+# Passage ids, best first, each with its score and its content.
+Found = dict[int, tuple[float, int]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +42,11 @@ class Lexicon:
 
 @dataclass(frozen=True, eq=False)
 class Scope:
-    """The documents that pass a filter, by content, as of log entry `head`."""
+    """The documents that pass a filter, by content, as of log entry `head`. `share` is of all contents."""
 
     entries: Mapping[int, Sequence[Entry]]
     head: int
-    is_whole: bool
+    share: float
     lexicon: Lexicon
 
     @cached_property
@@ -59,8 +64,22 @@ class Scope:
     def size_of(self, content_ids: Iterable[int]) -> int:
         return sum(self.entries[own][0].passages for own in content_ids)
 
+    def best(self, search: Callable[[int, Collection[int] | None], Found], limit: int) -> Found:
+        """What an index finds in the scope. `search` takes a limit and any contents to keep within.
+
+        A long list of contents costs an index far more than further hits do, so that is tried second.
+        """
+        if self.share == 1:
+            return search(limit, None)
+        if self.share >= _WIDE_SHARE and len(self.entries) >= _MANY_CONTENTS:
+            found = search(asked := math.ceil(2 * limit / self.share), None)
+            inside = [(own, hit) for own, hit in found.items() if hit[1] in self.entries]
+            if len(inside) >= limit or len(found) < asked:
+                return dict(inside[:limit])
+        return search(limit, self.entries)
+
     def narrowed(self, content_ids: Iterable[int]) -> "Scope":
-        return Scope({own: self.entries[own] for own in content_ids}, self.head, False, self.lexicon)
+        return Scope({own: self.entries[own] for own in content_ids}, self.head, 0.0, self.lexicon)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +144,7 @@ class Directory:
                 self._lexicons.clear()
             lexicon = self._lexicons.setdefault(where, Lexicon(entries))
             scope = self._scopes[where] = Scope(
-                entries, self.head, len(entries) == len(self.entries), lexicon
+                entries, self.head, len(entries) / max(len(self.entries), 1), lexicon
             )
         return scope
 

@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +14,7 @@ from wellread.core.generations import Generation
 from wellread.core.models.runtime import Floats
 from wellread.core.schema.library import passages, vectors
 from wellread.core.vectors import unpack
-
-# Passage ids, each with its cosine and its content.
-Neighbours = dict[int, tuple[float, int]]
+from wellread.search.directory import Found
 
 # 300 MB at 384 dimensions. Past it, vectors are read from the catalog for each search.
 _MOST_CACHED = 200_000
@@ -48,14 +47,14 @@ class ExactVectors:
         self._lock = threading.Lock()
         self._clear()
 
-    def nearest(self, query: Floats, limit: int, contents: frozenset[int], size: int) -> Neighbours:
+    def nearest(self, query: Floats, limit: int, contents: frozenset[int], size: int) -> Found:
         """The nearest passages of these embedded contents, which have `size` passages in all."""
         if size > _MOST_CACHED:
             return self._stream(query, limit, contents)
         with self._lock:
-            if contents is not self._last[0]:
-                self._load(contents, size)
-            rows, keys, matrix = self._last[1], self._keys, self._matrix[: self._used]
+            if (rows := self._recent.get(contents)) is None:
+                rows = self._load(contents, size)
+            keys, matrix = self._keys, self._matrix[: self._used]
         # `vecdot` stays on one thread, where BLAS would spin up others and starve the models.
         scores = (
             np.vecdot(matrix, query)[rows] if len(rows) > len(matrix) // 4 else np.vecdot(matrix[rows], query)
@@ -66,21 +65,15 @@ class ExactVectors:
             for (own, content), score in zip(keys[rows[best]].tolist(), scores[best].tolist(), strict=True)
         }
 
-    def cosines(self, query: Floats, ids: Collection[int]) -> dict[int, float]:
+    def of_passages(self, ids: Collection[int]) -> dict[int, Floats]:
         """For those of the passages that have a vector yet."""
         with self._lock:
-            cached = {own: self._row_of[own] for own in ids if own in self._row_of}
-            matrix = self._matrix[list(cached.values())]
-        found = dict(zip(cached, np.vecdot(matrix, query).tolist(), strict=True)) if cached else {}
-        if rest := [own for own in ids if own not in cached]:
+            found = {own: self._matrix[self._row_of[own]] for own in ids if own in self._row_of}
+        if rest := [own for own in ids if own not in found]:
             with self._catalog.read() as connection:
                 rows = connection.execute(_OF_PASSAGES, {"ids": rest}).all()
             if rows:
-                found |= zip(
-                    (row[0] for row in rows),
-                    np.vecdot(unpack([row[2] for row in rows]), query).tolist(),
-                    strict=True,
-                )
+                found |= zip((row[0] for row in rows), unpack([row[2] for row in rows]), strict=True)
         return found
 
     def _clear(self) -> None:
@@ -89,9 +82,10 @@ class ExactVectors:
         self._used = 0
         self._rows: dict[int, range] = {}
         self._row_of: dict[int, int] = {}
-        self._last: tuple[frozenset[int] | None, NDArray[np.intp]] = (None, np.empty(0, np.intp))
+        self._recent: WeakKeyDictionary[frozenset[int], NDArray[np.intp]] = WeakKeyDictionary()
 
-    def _load(self, contents: frozenset[int], size: int) -> None:
+    def _load(self, contents: frozenset[int], size: int) -> NDArray[np.intp]:
+        """The contents' rows, which are remembered for as long as their scope lives."""
         missing = sorted(contents - self._rows.keys())
         if (
             missing
@@ -104,7 +98,8 @@ class ExactVectors:
                 for rows in stored_vectors(connection, self._generation, missing, 5000):
                     self._append(rows, size)
         ranges = [self._rows.setdefault(own, range(0)) for own in contents]
-        self._last = (contents, np.sort(np.fromiter((row for span in ranges for row in span), np.intp)))
+        found = self._recent[contents] = np.sort(np.fromiter(chain.from_iterable(ranges), np.intp))
+        return found
 
     def _append(self, rows: Sequence[Row[int, int, bytes]], expected: int) -> None:
         ids, contents, blobs = zip(*rows, strict=True)
@@ -123,8 +118,8 @@ class ExactVectors:
             self._used += len(list(group))
             self._rows[content] = range(first, self._used)
 
-    def _stream(self, query: Floats, limit: int, contents: frozenset[int]) -> Neighbours:
-        found: Neighbours = {}
+    def _stream(self, query: Floats, limit: int, contents: frozenset[int]) -> Found:
+        found: Found = {}
         with self._catalog.read() as connection:
             for rows in stored_vectors(connection, self._generation, sorted(contents), 20_000):
                 scores = np.vecdot(unpack([row[2] for row in rows]), query)
@@ -132,7 +127,7 @@ class ExactVectors:
         return best_of(found, limit)
 
 
-def best_of(found: Neighbours, limit: int) -> Neighbours:
+def best_of(found: Found, limit: int) -> Found:
     return dict(sorted(found.items(), key=lambda entry: -entry[1][0])[:limit])
 
 

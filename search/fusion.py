@@ -3,17 +3,20 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from wellread.core.language import is_english
 from wellread.core.models.embedder import Embedder
 from wellread.core.models.local import ENGLISH_EMBEDDER
+from wellread.core.models.runtime import Floats
 from wellread.core.terms import terms
 from wellread.search.dates import without_years, years_in
-from wellread.search.directory import Scope
+from wellread.search.directory import Found, Scope
 from wellread.search.indexes import Indexes
 from wellread.search.keywords import Clause
 from wellread.search.naming import LONG_DOCUMENT, Named
@@ -31,6 +34,9 @@ _CHOSEN_SHARE = 0.5
 _MOST_CHOSEN = 30
 # An English embedder sees other languages as noise.
 _VECTORS_IN_A_FOREIGN_LANGUAGE = 0.2
+_SIDE_BY_SIDE_FROM = 20_000
+
+_beside = ThreadPoolExecutor(64, "wellread-search")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,19 +95,29 @@ class Fusion:
 
     def _within(self, scope: Scope, query: str, hints: Sequence[Hint]) -> dict[int, Candidate]:
         keywords = self.indexes.keywords
+        meaning: Callable[[], tuple[Floats, Found]] = partial(self._nearest, scope, query, hints)
+        # In a large scope each half takes milliseconds, nearly all of them outside the GIL.
+        meaning = (
+            _beside.submit(meaning).result
+            if self.embedder and scope.vectors >= _SIDE_BY_SIDE_FROM
+            else meaning
+        )
         spelled = [Hint(form, _ABBREVIATION) for form in self.scope.lexicon.abbreviations.other_forms(query)]
         has_sections = scope.passages >= LONG_DOCUMENT * len(scope.entries)
         asked = keyword_query(query, [*spelled, *hints], keywords, headings=has_sections)
-        within = None if scope.is_whole else scope.entries
-        words = keywords.search(asked.clauses, self.limit, within)
+        words = scope.best(partial(keywords.search, asked.clauses), self.limit)
         found = {own: Candidate(content, {}) for own, (_, content) in words.items()}
         exact: dict[int, float] = defaultdict(float)
         for phrase, share in asked.exact.items():
-            for own, (_, content) in keywords.search([Clause(phrase)], self.limit, within).items():
+            for own, (_, content) in scope.best(
+                partial(keywords.search, [Clause(phrase)]), self.limit
+            ).items():
                 found[own] = Candidate(content, {})
                 exact[own] += _EXACT * share
         if self.embedder and scope.vectors:
-            self._add_vectors(found, self.embedder, scope, query, hints)
+            stored = self.indexes.exact.of_passages(found)
+            foreign = self.embedder.name == ENGLISH_EMBEDDER and not is_english(query)
+            _add_vectors(found, stored, *meaning(), _VECTORS_IN_A_FOREIGN_LANGUAGE if foreign else 1.0)
         if words:
             scores = [score for score, _ in words.values()]
             # Keywords are trusted as far as they are decisive: by how much of the query the best one covers.
@@ -115,20 +131,24 @@ class Fusion:
             found[own].signals["exact"] = worth
         return {own: one for own, one in found.items() if one.content_id in scope.entries}
 
-    def _add_vectors(
-        self, found: dict[int, Candidate], embedder: Embedder, scope: Scope, query: str, hints: Sequence[Hint]
-    ) -> None:
-        vector = embedder.embed_query(query)
+    def _nearest(self, scope: Scope, query: str, hints: Sequence[Hint]) -> tuple[Floats, Found]:
+        assert self.embedder
+        vector = self.embedder.embed_query(query)
         for hint in hints:
-            vector = vector + np.float32(hint.weight) * embedder.embed_query(hint.text)
+            vector = vector + np.float32(hint.weight) * self.embedder.embed_query(hint.text)
         vector = vector / np.float32(np.linalg.norm(vector) or 1)
-        near = self.indexes.nearest(vector, self.limit, scope)
-        cosines = self.indexes.exact.cosines(vector, found.keys() - near.keys())
-        for own, (cosine, content) in near.items():
-            cosines[own], found[own] = cosine, Candidate(content, {})
-        foreign = embedder.name == ENGLISH_EMBEDDER and not is_english(query)
-        trust = _VECTORS_IN_A_FOREIGN_LANGUAGE if foreign else 1.0
-        # A passage that is still waiting for its vector must not lose for that.
-        usual = statistics.median(cosines.values()) if cosines else 0.0
-        for own, one in found.items():
-            one.signals["vectors"] = trust * cosines.get(own, usual)
+        return vector, self.indexes.nearest(vector, self.limit, scope)
+
+
+def _add_vectors(
+    found: dict[int, Candidate], stored: dict[int, Floats], query: Floats, near: Found, trust: float
+) -> None:
+    cosines = (
+        dict(zip(stored, np.vecdot(list(stored.values()), query).tolist(), strict=True)) if stored else {}
+    )
+    for own, (cosine, content) in near.items():
+        cosines[own], found[own] = cosine, Candidate(content, {})
+    # A passage that is still waiting for its vector must not lose for that.
+    usual = statistics.median(cosines.values()) if cosines else 0.0
+    for own, one in found.items():
+        one.signals["vectors"] = trust * cosines.get(own, usual)

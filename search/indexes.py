@@ -14,8 +14,8 @@ from wellread.core.generations import Generation
 from wellread.core.models.runtime import Floats
 from wellread.core.progress import OnProgress
 from wellread.search.chroma import ChromaIndex
-from wellread.search.directory import Scope
-from wellread.search.exact import ExactVectors, Neighbours, best_of
+from wellread.search.directory import Found, Scope
+from wellread.search.exact import ExactVectors, best_of
 from wellread.search.keywords import KeywordIndex
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ class Indexes:
                 self._is_followed = True
                 self.chroma.keep_up(self._closing)
 
-    def nearest(self, query: Floats, limit: int, scope: Scope) -> Neighbours:
+    def nearest(self, query: Floats, limit: int, scope: Scope) -> Found:
         worth_attaching = scope.vectors >= (EXACT_BELOW if self._is_remote else OPEN_CHROMA_FROM)
         if worth_attaching and not self._is_followed:
             self._is_followed = True
@@ -126,7 +126,7 @@ class Indexes:
         with self._keeping_up:
             self.chroma.close()
 
-    def _from_chroma(self, query: Floats, limit: int, scope: Scope) -> Neighbours | None:
+    def _from_chroma(self, query: Floats, limit: int, scope: Scope) -> Found | None:
         """Chroma's answer, with what it has not applied yet searched exactly."""
         position, late = self.chroma.position, frozenset[int]()
         if position < scope.head:
@@ -134,7 +134,9 @@ class Indexes:
                 late = scope.embedded.intersection(
                     changelog.since(connection, position, scope.head, "vectors", self.generation.id)
                 )
-        found = self.chroma.nearest(query, limit, None if scope.is_whole else scope.embedded)
-        if found is None or not late:
+        found = scope.best(lambda *wanted: self.chroma.nearest(query, *wanted) or {}, limit)
+        if not self.chroma.position:  # It was closed meanwhile.
+            return None
+        if not late:
             return found
         return best_of(found | self.exact.nearest(query, limit, late, scope.size_of(late)), limit)

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from pathlib import Path
 
 import tantivy
@@ -57,8 +58,7 @@ class KeywordIndex:
         self._catalog = catalog
         self._generation = generation
         self._path = folder / FOLDER
-        self._searcher = tantivy.Index(_SCHEMA).searcher()
-        self.position = 0
+        self._use(tantivy.Index(_SCHEMA).searcher(), 0)
 
     def follow(self, head: int, *, wait: bool) -> None:
         """Apply the log up to `head`. Without `wait`, use what is there while another process writes."""
@@ -110,7 +110,7 @@ class KeywordIndex:
         """How many passages hold the term or phrase."""
         with self._failures():
             if len(phrase) == 1 and within is None:
-                return self._searcher.doc_freq("text", phrase[0])
+                return self._passages_with(phrase[0])
             query = _query(Clause(tuple(phrase)))
             return int(self._searcher.search(query if within is None else _within(query, within), 1).count)  # type: ignore[attr-defined]
 
@@ -148,10 +148,12 @@ class KeywordIndex:
         marks = [
             address for _, address in searcher.search(Query.term_query(_SCHEMA, "content", _BOOKMARK), 1).hits
         ]
-        self._searcher, self.position = (
-            searcher,
-            int(sum(filter(None, searcher.fast_field_values("id", marks))) if marks else 0),
-        )
+        self._use(searcher, int(sum(filter(None, searcher.fast_field_values("id", marks))) if marks else 0))
+
+    def _use(self, searcher: tantivy.Searcher, position: int) -> None:
+        self._searcher = searcher
+        self._passages_with = lru_cache(maxsize=20_000)(partial(searcher.doc_freq, "text"))
+        self.position = position
 
     def _apply(self) -> None:
         if not self.position:

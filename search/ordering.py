@@ -29,18 +29,21 @@ _LISTING_SHARE = -0.4
 _VERBATIM_SHARE, _VERBATIM_BYTES = 0.4, 20
 
 
-def ordered(hits: Sequence[Hit], query: str, short_documents: set[str]) -> list[Hit]:
-    """`hits` are best first. A page's second passage counts too, since a table spreads its words."""
+def ordered(hits: Sequence[Hit], query: str, short_documents: set[str], k: int) -> list[Hit]:
+    """The best `k` of `hits`, which are best first.
+
+    A page's second passage counts too, since a table spreads its words.
+    """
     wants_listing = _LISTING.search(query) is not None
     figures = _FIGURES.search(query) is not None
-    wording = " ".join(query.lower().split()) if len(query.encode()) >= _VERBATIM_BYTES else ""
+    words = query.lower().split() if len(query.encode()) >= _VERBATIM_BYTES else []
     pages: dict[object, list[Hit]] = defaultdict(list)
     for hit in hits:
         whole = hit.page is not None or hit.document_id in short_documents
         pages[
             hit.document_id, hit.source, hit.page if whole else hit.ordinal, "" if hit.page else hit.heading
         ].append(hit)
-    result = []
+    scored = []
     for first, *others in pages.values():
         support = _SECOND_PASSAGE * (others[0].score - hits[-1].score) if others and first.page else 0
         for hit in (first, *others):
@@ -49,14 +52,19 @@ def ordered(hits: Sequence[Hit], query: str, short_documents: set[str]) -> list[
             parts["listing"] = (
                 _LISTING_SHARE * abs(hit.score) if not wants_listing and _is_listing(hit) else 0
             )
-            parts["verbatim"] = (
-                _VERBATIM_SHARE * abs(hit.score)
-                if wording and wording in " ".join(hit.text.lower().split())
-                else 0
-            )
-            signals = {name: round(part, 4) for name, part in (*hit.signals.items(), *parts.items()) if part}
-            result.append(replace(hit, score=round(hit.score + sum(parts.values()), 4), signals=signals))
-    return sorted(result, key=lambda hit: (-hit.score, hit.source, hit.ordinal))
+            parts["verbatim"] = _VERBATIM_SHARE * abs(hit.score) if words and _holds(hit.text, words) else 0
+            scored.append((round(hit.score + sum(parts.values()), 4), hit, {**hit.signals, **parts}))
+    scored.sort(key=lambda entry: (-entry[0], entry[1].source, entry[1].ordinal))
+    return [
+        replace(hit, score=score, signals={name: round(part, 4) for name, part in signals.items() if part})
+        for score, hit, signals in scored[:k]
+    ]
+
+
+def _holds(text: str, words: list[str]) -> bool:
+    """Whatever the case and spacing. Joining the text's words is slow, and seldom needed."""
+    text = text.lower()
+    return all(word in text for word in words) and " ".join(words) in " ".join(text.split())
 
 
 def _is_listing(hit: Hit) -> bool:

@@ -72,7 +72,7 @@ class Searcher:
             for hit in hits
             if view.directory.by_id[hit.document_id].passages <= _SHORT_DOCUMENT
         }
-        return ordered(hits, query, short)[:k]
+        return ordered(hits, query, short, k)
 
     def usable(self, document_ids: Sequence[str], where: Filter = EVERYTHING) -> bool:
         """Whether all of the documents still exist and pass the filter."""

@@ -11,7 +11,8 @@ from wellread.core.generations import Generation
 from wellread.core.progress import OnProgress, Progress
 from wellread.core.schema.library import cuts
 from wellread.core.vectors import unpack
-from wellread.search.exact import Neighbours, stored_vectors
+from wellread.search.directory import Found
+from wellread.search.exact import stored_vectors
 
 CONFIGURATION: Any = {"hnsw": {"space": "ip"}}
 # An id is "passage:content", because fetching the metadata would take a third of a query's time.
@@ -56,7 +57,7 @@ def among(contents: Collection[int] | None) -> dict[str, Any] | None:
     return None if contents is None else {"content": {"$in": list(contents)}}
 
 
-def neighbours(found: Any) -> Neighbours:
+def neighbours(found: Any) -> Found:
     """The reply to a query for one vector."""
     entries = zip((key.split(":") for key in found["ids"][0]), found["distances"][0], strict=True)
     return {int(own): (1 - distance, int(content)) for (own, content), distance in entries}

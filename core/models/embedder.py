@@ -1,5 +1,6 @@
 """Text to unit vectors."""
 
+import math
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from functools import lru_cache
@@ -72,10 +73,9 @@ class Embedder:
 
 
 def _averaged(pieces: Sequence["Encoding"], outputs: Iterable[Floats]) -> Floats:
-    return _unit(
-        np.sum([len(piece) * _unit(one) for piece, one in zip(pieces, outputs, strict=True)], axis=0)
-    )
+    weighted = [len(piece) * _unit(output) for piece, output in zip(pieces, outputs, strict=True)]
+    return _unit(sum(weighted[1:], weighted[0]))
 
 
 def _unit(vector: Floats) -> Floats:
-    return vector / np.float32(max(float(np.linalg.norm(vector)), 1e-12))
+    return vector / np.float32(max(math.sqrt(np.vecdot(vector, vector)), 1e-12))

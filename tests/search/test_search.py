@@ -2,14 +2,17 @@ import random
 import zipfile
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.folders import fill, sentence, write
 from tests.processes import until
 from wellread import Assistant, Filter
 from wellread.core.errors import InvalidInputError
 from wellread.ingest.abbreviations import abbreviations_in
-from wellread.search import chroma_worker, indexes
+from wellread.search import chroma_worker, fusion, indexes
 from wellread.search.dates import date_in_name, years_in
+from wellread.search.directory import Scope
 
 
 def report(rng, company, year, revenue):
@@ -199,6 +202,27 @@ def test_chroma_and_exact_search_agree_also_on_what_chroma_has_yet_to_apply(tmp_
             ]
             chroma.follow()
         assert chroma.count() == 91
+
+
+@given(
+    st.lists(st.integers(0, 59), max_size=300), st.sets(st.integers(0, 59), min_size=1), st.integers(1, 40)
+)
+def test_a_scope_gets_its_own_best_hits_however_the_index_is_asked(contents, inside, limit):
+    def index(most, within):
+        ranked = [(own, (-own, content)) for own, content in enumerate(contents)]
+        return dict([(own, hit) for own, hit in ranked if within is None or hit[1] in within][:most])
+
+    for chosen in (inside, set(range(60)) - inside):
+        scope = Scope(dict.fromkeys(chosen), 0, len(chosen) / 60, None)
+        assert scope.best(index, limit) == index(limit, chosen)
+
+
+def test_both_halves_of_a_search_give_the_same_side_by_side(tmp_path, monkeypatch):
+    with Assistant(tmp_path / "home") as assistant:
+        assistant.ingest(fill(tmp_path / "kb", 3, 10))
+        in_turn = assistant.search("worn copper gasket", 20)
+        monkeypatch.setattr(fusion, "_SIDE_BY_SIDE_FROM", 1)
+        assert assistant.search("worn copper gasket", 20) == in_turn
 
 
 def test_a_crash_of_chroma_costs_no_search_and_it_is_rebuilt(tmp_path, monkeypatch):
