@@ -1,7 +1,8 @@
-"""How many turns run at once, and how many tokens each key may spend."""
+"""How many turns and searches run at once, and how many tokens each key may spend."""
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from threading import BoundedSemaphore
 
 from wellread.agent.events import MODEL_STEPS, Done, Event, Step
@@ -13,6 +14,8 @@ from wellread.memory.times import DAY
 
 # A turn that is cut short reports no usage, and hanging up must not make it free.
 _TOKENS_OF_UNFINISHED_CALL = 2000
+# Fewer than the server has threads, so that the rest are refused and not queued.
+MOST_SEARCHES = 160
 
 
 class Admission:
@@ -20,6 +23,20 @@ class Admission:
         self._settings = settings
         self._room = BoundedSemaphore(settings.max_turns)
         self.running: set[object] = set()
+        self._search_room = BoundedSemaphore(MOST_SEARCHES)
+        # More at once would only fight for the GIL, unless they are waiting for other machines.
+        is_remote = settings.database_url or settings.chroma_url
+        self._searches = BoundedSemaphore(MOST_SEARCHES if is_remote else settings.threads + 1)
+
+    @contextmanager
+    def searching(self) -> Iterator[None]:
+        if not self._search_room.acquire(blocking=False):
+            raise BusyError(f"the server is at its limit of {MOST_SEARCHES} searches at once")
+        try:
+            with self._searches:
+                yield
+        finally:
+            self._search_room.release()
 
     def run(self, caller: Caller, start: Callable[[], Iterator[Event]]) -> Iterator[Event]:
         """The turn's events, if the server has room and the key has tokens left. The key pays for it."""

@@ -34,7 +34,8 @@ class Toolkit:
         Not for the web, or for what the user said earlier: use recall for that.
         """
         caller = self._caller()
-        hits = caller.assistant.search(query, k, where=caller.where)
+        with self._admission.searching():
+            hits = caller.assistant.search(query, k, where=caller.where)
         return {"hits": [{name: getattr(hit, name) for name in _HIT_FIELDS} for hit in hits]}
 
     def read(self, document_id: str, page: int | None = None, start: int = 0) -> Json:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from wellread.agent.question import Mode
@@ -58,10 +58,11 @@ class Hits:
 
 
 @router.post("/search", response_model=Hits)
-def search(body: SearchRequest, caller: Calling) -> Response:
+def search(body: SearchRequest, caller: Calling, request: Request) -> Response:
     """Find the passages that best match a query."""
     where = body.where(caller.acting_for(body.user))
-    return respond(Hits(caller.assistant.search(body.query, body.k, where=where)))
+    with request.app.state.admission.searching():
+        return respond(Hits(caller.assistant.search(body.query, body.k, where=where)))
 
 
 @router.post("/ask", response_model=Reply, responses=STREAMS)

@@ -1,6 +1,6 @@
 import json
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
 
@@ -97,6 +97,18 @@ def test_a_full_server_still_searches_and_refuses_more_turns(agent_server, model
         finally:
             go_on.set()
     assert {turn.result().json()["status"] for turn in turns} == {"answered"}
+
+
+def test_searches_past_capacity_are_refused_and_those_that_waited_are_answered(server, monkeypatch):
+    monkeypatch.setattr(server.app.state.admission, "_search_room", threading.BoundedSemaphore(3))
+    go_on, search = threading.Event(), server.assistant.search
+    monkeypatch.setattr(server.assistant, "search", lambda *a, **k: go_on.wait(PATIENCE) and search(*a, **k))
+    with ThreadPoolExecutor(4) as pool:
+        calls = [pool.submit(server.owner.post, "/v1/search", json={"query": "leave"}) for _ in range(4)]
+        first = next(as_completed(calls)).result()
+        go_on.set()
+    assert refusal(first) == (429, "the server is at its limit of 160 searches at once")
+    assert sorted(call.result().status_code for call in calls) == [200, 200, 200, 429]
 
 
 def messages_of(server, user):
