@@ -12,9 +12,9 @@ class Abbreviations:
 
     def __init__(self, definitions: Iterable[str]) -> None:
         meanings: dict[str, Counter[str]] = defaultdict(Counter)
-        for lines in definitions:
-            for short, _, long in (line.partition("=") for line in lines.splitlines()):
-                meanings[short][long.lower()] += 1
+        for line, count in Counter("\n".join(filter(None, definitions)).splitlines()).items():
+            short, _, long = line.partition("=")
+            meanings[short][long.lower()] += count
         self._long = {short: counts.most_common(1)[0][0] for short, counts in meanings.items()}
         self._by_first_word: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for short, long in self._long.items():

@@ -25,15 +25,17 @@ _WIDE_SHARE, _MANY_CONTENTS = 0.1, 20
 Found = dict[int, tuple[float, int]]
 
 
-@dataclass(frozen=True, eq=False)
 class Lexicon:
     """What some documents are called, and what they abbreviate. Slow to gather, so kept while they embed."""
 
-    entries: Mapping[int, Sequence[Entry]]
+    def __init__(self, entries: Mapping[int, Sequence[Entry]], earlier: "Lexicon | None") -> None:
+        self.entries = entries
+        self._latest: Names | None = earlier._latest if earlier else None
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.entries)
+        self._latest = Names(self.entries, self._latest)
+        return self._latest
 
     @cached_property
     def abbreviations(self) -> Abbreviations:
@@ -62,7 +64,8 @@ class Scope:
         return self.size_of(self.entries)
 
     def size_of(self, content_ids: Iterable[int]) -> int:
-        return sum(self.entries[own][0].passages for own in content_ids)
+        entries = self.entries
+        return sum([entries[own][0].passages for own in content_ids])
 
     def best(self, search: Callable[[int, Collection[int] | None], Found], limit: int) -> Found:
         """What an index finds in the scope. `search` takes a limit and any contents to keep within.
@@ -88,7 +91,9 @@ class Directory:
 
     entries: Mapping[int, Sequence[Entry]] = field(default_factory=dict)
     head: int = 0
-    _lexicons: dict[Filter, Lexicon] = field(default_factory=dict)
+    # The log entry at which documents or passages last changed, and each filter's lexicon as of one such.
+    _edition: int = 0
+    _lexicons: dict[Filter, tuple[int, Lexicon]] = field(default_factory=dict)
     _scopes: dict[Filter, Scope] = field(default_factory=dict)
 
     def followed(self, connection: Connection, head: int, generation: Generation) -> "Directory":
@@ -116,7 +121,7 @@ class Directory:
                 entry = Entry(*row)
                 copies = entries.get(entry.content_id)
                 entries[entry.content_id] = sorted([*copies, entry], key=_plainest) if copies else (entry,)
-        return Directory(entries, head, self._lexicons if same_documents else {})
+        return Directory(entries, head, self._edition if same_documents else head, dict(self._lexicons))
 
     @cached_property
     def by_id(self) -> Mapping[str, Entry]:
@@ -139,10 +144,12 @@ class Directory:
                     for own, copies in entries.items()
                 }
                 entries = {own: copies for own, copies in passing.items() if copies}
-            if len(self._scopes) >= _SCOPES_KEPT:
+            if len(self._lexicons) >= _SCOPES_KEPT:
                 self._scopes.clear()
                 self._lexicons.clear()
-            lexicon = self._lexicons.setdefault(where, Lexicon(entries))
+            edition, lexicon = self._lexicons.get(where, (0, None))
+            if lexicon is None or edition != self._edition:
+                self._lexicons[where] = self._edition, (lexicon := Lexicon(entries, lexicon))
             scope = self._scopes[where] = Scope(
                 entries, self.head, len(entries) / max(len(self.entries), 1), lexicon
             )

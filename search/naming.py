@@ -35,6 +35,8 @@ _CONCENTRATED_FROM = 0.6
 
 # How much of the library's use of some words falls within some contents.
 ShareWithin = Callable[[str, Collection[int]], float]
+# For each key, the contents that have it and how much it weighs there.
+_Table = dict[str, dict[int, float]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,20 +75,39 @@ def _printed_names(text: str) -> frozenset[str]:
     return frozenset(word.lower() for line in lines for word in _WORD.findall(line) if word != word.lower())
 
 
+def _names_of(copies: Sequence[Entry]) -> tuple[dict[str, float], dict[str, float]]:
+    """A content's keys and their weights: those that it is filed under, and those only printed in it."""
+    first = copies[0]
+    names = (*"/".join([entry.source for entry in copies]).split("/"), *first.authors)
+    filed, printed = {key: 1.0 for name in names for key in _keys(name)}, dict[str, float]()
+    if first.passages >= LONG_DOCUMENT:
+        for text, weight in ((first.opening, _ON_FIRST_PAGE), (first.title, _IN_TITLE)):
+            for key in (*_printed_names(text), *(_keys(text[:40]) if text >= "\u3400" else ())):
+                (printed if key.isascii() else filed).setdefault(key, weight)
+    return filed, printed
+
+
 class Names:
-    def __init__(self, entries: Mapping[int, Sequence[Entry]]) -> None:
+    """Given an `earlier` state's names, which stay as they are, it reads only what has changed."""
+
+    def __init__(self, entries: Mapping[int, Sequence[Entry]], earlier: "Names | None" = None) -> None:
         self._entries = entries
-        self._filed: dict[str, dict[int, float]] = defaultdict(dict)
-        self._printed: dict[str, dict[int, float]] = defaultdict(dict)
-        for content, copies in entries.items():
-            first = copies[0]
-            for name in (*"/".join([entry.source for entry in copies]).split("/"), *first.authors):
-                for key in _keys(name):
-                    self._filed[key][content] = 1.0
-            if first.passages >= LONG_DOCUMENT:
-                for text, weight in ((first.opening, _ON_FIRST_PAGE), (first.title, _IN_TITLE)):
-                    for key in (*_printed_names(text), *(_keys(text[:40]) if text >= "\u3400" else ())):
-                        (self._printed if key.isascii() else self._filed)[key].setdefault(content, weight)
+        self._filed: _Table = dict(earlier._filed) if earlier else {}
+        self._printed: _Table = dict(earlier._printed) if earlier else {}
+        before = earlier._entries if earlier else {}
+        tables, changed = (self._filed, self._printed), (_Table(), _Table())
+        for adding, some, others in ((False, before, entries), (True, entries, before)):
+            for content in [own for own, copies in some.items() if others.get(own) != copies]:
+                for table, own, weights in zip(tables, changed, _names_of(some[content]), strict=True):
+                    for key, weight in weights.items():
+                        if key not in own:
+                            own[key] = dict(table.pop(key, ()))
+                        if adding:
+                            own[key][content] = weight
+                        else:
+                            del own[key][content]
+        for table, own in zip(tables, changed, strict=True):
+            table.update({key: contents for key, contents in own.items() if contents})
 
     @cached_property
     def _sorted(self) -> list[str]:

@@ -13,6 +13,8 @@ from wellread.ingest.abbreviations import abbreviations_in
 from wellread.search import chroma_worker, fusion, indexes
 from wellread.search.dates import date_in_name, years_in
 from wellread.search.directory import Scope
+from wellread.search.entries import Entry
+from wellread.search.naming import Names
 
 
 def report(rng, company, year, revenue):
@@ -285,3 +287,23 @@ def test_the_years_in_a_query():
 def test_abbreviations_are_learned_from_their_definitions():
     text = "Net property, plant and equipment (PP&E) rose. See the annex (UK). 北京大学（以下简称“北大”）"
     assert abbreviations_in(text) == {"PP&E": "property, plant and equipment", "北大": "北京大学"}
+
+
+_ENTRIES = st.dictionaries(
+    st.integers(1, 6),
+    st.tuples(st.sampled_from(["a/Acme 2020.pdf", "a/Acme.md", "b/北京办公室.md"]), st.sampled_from([1, 50])),
+)
+
+
+@given(_ENTRIES, _ENTRIES)
+def test_names_that_follow_a_change_equal_new_ones_and_leave_the_old_alone(before, after):
+    def names(documents, earlier=None):
+        entries = {
+            own: [Entry(str(own), "default", source, own, size, True, "Annual Report", [], "", "Globex", "")]
+            for own, (source, size) in documents.items()
+        }
+        return Names(entries, earlier)
+
+    old = names(before)
+    assert vars(names(after, old)) == vars(names(after))
+    assert vars(old) == vars(names(before))
