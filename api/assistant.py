@@ -317,4 +317,4 @@ class Assistant:
     def _sync(self, options: Mapping[str, Any]) -> "Sync":
         from wellread.ingest.sync import IngestOptions, Sync
 
-        return Sync(self.generations, IngestOptions(**options), self.library.index_text)
+        return Sync(self.generations, IngestOptions(**options), self.library.adding_text)

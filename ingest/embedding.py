@@ -12,7 +12,7 @@ from wellread.core.generations import Generation
 from wellread.core.locks import LIBRARY
 from wellread.core.models.embedder import Embedder
 from wellread.core.models.gpu import gpu_for
-from wellread.core.models.pool import background
+from wellread.core.models.pool import background, give_way
 from wellread.core.models.runtime import Floats
 from wellread.core.passages import Passage, gist
 from wellread.core.progress import OnProgress, Progress
@@ -29,7 +29,11 @@ _CHARACTERS_A_COMMIT = 1_000_000
 
 
 def passages_of(packed: bytes, embedder: Embedder) -> list[Passage]:
-    return list(chunking.cut(unpack(packed), embedder.room, embedder.count))
+    found = []
+    for passage in chunking.cut(unpack(packed), embedder.room, embedder.count):
+        give_way()
+        found.append(passage)
+    return found
 
 
 def cut_missing(

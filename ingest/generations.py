@@ -27,8 +27,8 @@ _FOREIGN_DOCUMENT_SHARE = 0.02
 
 # Brings a generation's indexes up to the log.
 Publish = Callable[[Generation, OnProgress], None]
-# Indexes its vectors as they are stored, which leaves less for `Publish`.
-Filling = Callable[[Generation], AbstractContextManager[None]]
+# Indexes what is stored in the generation meanwhile.
+Following = Callable[[Generation], AbstractContextManager[None]]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Generations:
     models: LocalModels
     settings: Settings
     publish: Publish
-    filling: Filling
+    filling: Following
 
     def for_new_text(self) -> tuple[Generation, Embedder]:
         """The generation to cut new files for, so that they answer at once. `settle` may replace it."""

@@ -1,7 +1,7 @@
 """One ingest: bring a collection in line with some folders, or add some items to it."""
 
 import time
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +14,7 @@ from wellread.core.passages import Passage
 from wellread.core.progress import OnProgress, Progress, unwatched
 from wellread.ingest import embedding, problems, readers, removal, store
 from wellread.ingest.claims import claimed, groups
-from wellread.ingest.generations import Generations
+from wellread.ingest.generations import Following, Generations
 from wellread.ingest.intake import Intake, Taken
 from wellread.ingest.items import Item, document_id
 from wellread.ingest.report import Change, IngestReport, Problem
@@ -46,11 +46,11 @@ class IngestOptions:
 class Sync:
     """Stores all text first, which keywords then find, and embeds afterwards. Used for one run."""
 
-    def __init__(self, generations: Generations, options: IngestOptions, on_text: Callable[[], None]) -> None:
+    def __init__(self, generations: Generations, options: IngestOptions, adding_text: Following) -> None:
         self._generations = generations
         self._catalog = generations.catalog
         self._options = options
-        self._on_text = on_text
+        self._adding_text = adding_text
         self._report = IngestReport()
         self._abilities = readers.abilities()
         self._started = time.monotonic()
@@ -211,7 +211,7 @@ class Sync:
         }
         contents: dict[str, store.StoredContent | None] = {}
         new: dict[int, list[Passage]] = {}
-        with self._catalog.write(LIBRARY) as connection:
+        with self._adding_text(generation), self._catalog.write(LIBRARY) as connection:
             for taken in batch:
                 if taken.content is None:
                     contents[taken.digest] = store.find_content(connection, taken.digest)
@@ -224,7 +224,6 @@ class Sync:
             placed = [(taken.item, found.id) for taken in batch if (found := contents[taken.digest])]
             store.put_cuts(connection, generation.id, new)
             store.put_documents(self._catalog, connection, self._options.collection, placed)
-        self._on_text()
         return contents
 
     def _stamped(self, item: Item) -> Item:

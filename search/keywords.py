@@ -58,21 +58,33 @@ class KeywordIndex:
         self._catalog = catalog
         self._generation = generation
         self._path = folder / FOLDER
-        self._use(tantivy.Index(_SCHEMA).searcher(), 0)
+        self._use(tantivy.Index(_SCHEMA).searcher())
+        self.position = 0
 
     def follow(self, head: int, *, wait: bool) -> None:
         """Apply the log up to `head`. Without `wait`, use what is there while another process writes."""
         from filelock import Timeout
 
+        if not wait and self.position and not self._lacks(head):
+            self.position = max(self.position, head)  # Opening the index again takes milliseconds.
+            return
         if self._is_current(head):
             return
         lock = self._catalog.lock("keywords")
         try:
-            with lock.acquire(blocking=wait or not self.position), self._failures():
-                if not self._is_current(head):
-                    self._apply()
+            with lock.acquire(blocking=wait or not self.position):
+                self._catch_up(head)
         except Timeout:
             return
+
+    @contextmanager
+    def adding(self) -> Iterator[None]:
+        """Apply what is logged meanwhile. Searches go on with what is there, and are not left to do it."""
+        with self._catalog.lock("keywords"):
+            yield
+            with self._catalog.read() as connection:
+                head = changelog.head(connection)
+            self._catch_up(head)
 
     def is_sound(self, passages: int) -> bool:
         """Whether it holds that many passages, and its postings can be read."""
@@ -124,6 +136,11 @@ class KeywordIndex:
         everywhere = self.count(phrase)
         return self.count(phrase, contents) / everywhere if everywhere else 1.0
 
+    def _catch_up(self, head: int) -> None:
+        with self._failures():
+            if not self._is_current(head):
+                self._apply()
+
     def _is_current(self, head: int) -> bool:
         """Read the index as it now is on disk, and say whether the log holds nothing more for it."""
         try:
@@ -135,12 +152,14 @@ class KeywordIndex:
         with self._catalog.read() as connection:
             if self.position > head and self.position > changelog.head(connection):
                 self.position = 0  # The catalog was put back to an earlier state.
-            if not self.position or changelog.since(
-                connection, self.position, head, "passages", self._generation.id
-            ):
-                return False
+        if not self.position or self._lacks(head):
+            return False
         self.position = max(self.position, head)
         return True
+
+    def _lacks(self, head: int) -> bool:
+        with self._catalog.read() as connection:
+            return bool(changelog.since(connection, self.position, head, "passages", self._generation.id))
 
     def _load(self, index: tantivy.Index) -> None:
         index.config_reader(reload_policy="manual")
@@ -148,12 +167,12 @@ class KeywordIndex:
         marks = [
             address for _, address in searcher.search(Query.term_query(_SCHEMA, "content", _BOOKMARK), 1).hits
         ]
-        self._use(searcher, int(sum(filter(None, searcher.fast_field_values("id", marks))) if marks else 0))
+        self._use(searcher)
+        self.position = int(sum(filter(None, searcher.fast_field_values("id", marks))) if marks else 0)
 
-    def _use(self, searcher: tantivy.Searcher, position: int) -> None:
+    def _use(self, searcher: tantivy.Searcher) -> None:
         self._searcher = searcher
         self._passages_with = lru_cache(maxsize=20_000)(partial(searcher.doc_freq, "text"))
-        self.position = position
 
     def _apply(self) -> None:
         if not self.position:

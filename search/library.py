@@ -67,13 +67,10 @@ class Library:
             self._view = View(directory, indexes)
             return self._view
 
-    def index_text(self) -> None:
-        """Make the text stored so far answer keyword searches."""
-        with self._catalog.read() as connection:
-            head, generation = changelog.head(connection), active_generation(connection)
-        if generation:
-            # An index object of its own, so that searches in this process do not wait for the commit.
-            self._open(generation).keywords.follow(head, wait=True)
+    def adding_text(self, generation: Generation) -> AbstractContextManager[None]:
+        """Make the text that is stored meanwhile answer keyword searches."""
+        # An index object of its own, so that searches in this process do not wait for the commit.
+        return self._open(generation).keywords.adding()
 
     def filling(self, generation: Generation) -> AbstractContextManager[None]:
         """Index vectors while more are made. Not in a large library, whose Chroma others need."""

@@ -1,5 +1,6 @@
 """`wellread serve`."""
 
+import gc
 import logging
 import shlex
 import signal
@@ -44,10 +45,14 @@ def serve(
     url = f"http://{shown}:{listener.getsockname()[1]}"
     # Uvicorn finishes the requests in flight, then raises the signal again, which would skip all closing.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    # A search takes the GIL back dozens of times, and by default waits 5 ms each time for a busy thread.
+    sys.setswitchinterval(0.0005)
     with listener, open_assistant(home) as assistant, assistant.catalog.holding(SERVING, 0):
         log_for_a_server(as_json=assistant.settings.log_format == "json")
         api = create_app(assistant)
         server = uvicorn.Server(uvicorn.Config(api, log_config=None, access_log=False))
+        # A full collection would otherwise walk all that was imported, and hold every request for 0.1 s.
+        gc.freeze()
         settings = assistant.settings
         if settings.log_format == "json":
             # A log is kept and shipped, so it gets no link that signs in.

@@ -1,10 +1,11 @@
 """The threads that run the local models. Questions come before the embedding of documents."""
 
 import os
+import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from typing import ParamSpec, TypeVar
 
@@ -15,9 +16,11 @@ _NICENESS = 10
 # Each text waits at most this long, so that an ingest ends however busy the server is.
 _MOST_PAUSE_SECONDS = 0.1
 _PAUSE_SECONDS = 0.005
+_BUSY_SECONDS = 1
 
 _in_background = ContextVar("in_background", default=False)
 _questions: set[object] = set()
+_busy_until = 0.0
 _beside_a_server = False
 
 
@@ -27,6 +30,7 @@ class ModelPool(Executor):
     def __init__(self, threads: int) -> None:
         self._foreground = ThreadPoolExecutor(threads, "wellread-model")
         self._background = ThreadPoolExecutor(threads, "wellread-embed", step_back)
+        self._all_cores_but_one = threading.Semaphore(max(threads - 1, 1))
 
     def submit(self, fn: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> Future[R]:
         def first() -> R:
@@ -34,8 +38,10 @@ class ModelPool(Executor):
                 return fn(*args, **kwargs)
 
         def later() -> R:
-            give_way()
-            return fn(*args, **kwargs)
+            # A text cannot be interrupted, so while questions keep coming a core stays free for the next.
+            with self._all_cores_but_one if time.monotonic() < _busy_until else nullcontext():
+                give_way()
+                return fn(*args, **kwargs)
 
         return self._background.submit(later) if _in_background.get() else self._foreground.submit(first)
 
@@ -53,6 +59,8 @@ def background() -> Iterator[None]:
 @contextmanager
 def answering() -> Iterator[None]:
     """Background work pauses meanwhile."""
+    global _busy_until
+    _busy_until = time.monotonic() + _BUSY_SECONDS
     _questions.add(own := object())
     try:
         yield

@@ -142,7 +142,7 @@ async def with_users(server: Server, name: str, given: argparse.Namespace) -> No
     await users
 
 
-async def beside_an_ingest(home: Path, large: Path, given: argparse.Namespace) -> None:
+async def beside_an_ingest(home: Path, large: Path, other: Path, given: argparse.Namespace) -> None:
     async with serving(home) as server:
         await server.report("search, idle", server.search, given.seconds / 3)
         await with_users(server, f"search, {given.users} users", given)
@@ -150,7 +150,7 @@ async def beside_an_ingest(home: Path, large: Path, given: argparse.Namespace) -
             await with_users(server, f"search, {given.users} users and an ingest process", given)
             if ingest.returncode is not None:
                 print("The ingest ended early: raise --files.", file=sys.stderr)
-        await server.call("/v1/ingest", {"paths": [str(large)]})
+        await server.call("/v1/ingest", {"paths": [str(other)]})
         await with_users(server, f"search, {given.users} users and an ingest in the server", given)
 
 
@@ -207,7 +207,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--users", type=int, default=50)
     parser.add_argument("--think", type=float, default=10, help="a user's mean pause between messages")
-    parser.add_argument("--seconds", type=float, default=15, help="of each measurement with users")
+    parser.add_argument("--seconds", type=float, default=40, help="of each measurement with users")
     parser.add_argument(
         "--files", type=int, default=2000, help="to ingest meanwhile; a 20th are there before"
     )
@@ -217,13 +217,16 @@ def main() -> None:
     given = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="wellread-") as name:
         scratch = Path(name)
-        small, large = fill(scratch / "kb", max(given.files // 20, 1)), fill(scratch / "more", given.files)
+        small = fill(scratch / "kb", max(given.files // 20, 1))
+        large, other = (fill(scratch / name, given.files) for name in ("large", "other"))
         command = [*WELLREAD, "ingest", small, "--home", scratch / "home"]
         subprocess.run(command, env=ENVIRONMENT, check=True, capture_output=True)
         print(f"{Settings().threads} cores; each user pauses for about {given.think:g} s.\n")
         row("Call", "p50, ms", "p95, ms", "All requests", "Errors")
         row(*["---"] * 5)
-        asyncio.run(beside_an_ingest(shutil.copytree(scratch / "home", scratch / "growing"), large, given))
+        asyncio.run(
+            beside_an_ingest(shutil.copytree(scratch / "home", scratch / "growing"), large, other, given)
+        )
         asyncio.run(with_a_chat_model(scratch / "home", given))
 
 
