@@ -31,7 +31,7 @@ _WEB_PAGES = 3
 _MOST_RANKED = 150
 # In logits, by whether the English reranker read the pair: the least for a sentence that touches a topic,
 # and for one that shows it is covered. Another subject scores about -11 there, and -3 with the other.
-_TOUCHES = {True: -5.0, False: -2.0}
+_TOUCHES = {True: -5.0, False: -1.5}
 _COVERS = {True: 0.0, False: -1.0}
 _MOST_BEHIND, _MOST_BEHIND_BESIDE = 7.0, 5.0
 _OVERRUN = 1.25

@@ -47,9 +47,9 @@ _FOLLOW_UP = 11.0
 _QUOTED_BEFORE = -6.0
 _SURE_OF_A_FACT = 9.0
 _USUALLY_AHEAD = 4.0
-_SURE_MULTILINGUAL = 5.0
+_SURE_MULTILINGUAL = 6.0
 _AHEAD, _LEAST_AHEAD, _MOST_AHEAD = 0.25, -2.0, 4.0
-_LEAST_FIT = -7.5
+_LEAST_FIT = -7.0
 _CLEAR_LEAD, _MOST_LEAD, _LEAD = 6.0, 10.0, 0.4
 
 _WH = re.compile(r"(?i)\b(?:what|who|whom|whose|when|where|which|why|how)\b")

@@ -96,7 +96,7 @@ class Quoter:
         parts = [("", completed(best))]
         if older:
             parts.append((phrase("older edition", question, older.hit.source, older.hit.date), older))
-        elif not own and (second := _second(parts[0][1], verdict.ranked)):
+        elif not own and (second := _second(judge, parts[0][1], verdict.ranked)):
             differs = editions.disagree(best, second)
             parts.append((phrase("differs", question, second.hit.source) if differs else "", second))
         return replace(_written(parts), memories=used)
@@ -182,7 +182,7 @@ def _is_one_of_many_rows(question: str, best: Unit, hits: Sequence[Hit]) -> bool
     return sum(picking <= set(terms(unit.quote)) for hit in pieces for unit in units_of(hit)) > 1
 
 
-def _second(best: Unit, ranked: Sequence[Judged]) -> Unit | None:
+def _second(judge: Judge, best: Unit, ranked: Sequence[Judged]) -> Unit | None:
     """Another unit that answers nearly as well, and adds something or disagrees."""
     first = ranked[0]
     for one in ranked[1:4]:
@@ -195,7 +195,10 @@ def _second(best: Unit, ranked: Sequence[Judged]) -> Unit | None:
             continue
         if editions.disagree(best, unit) and one.fit > first.fit - 1.5:
             return unit
-        adds = editions.likeness(best, unit) < 0.6 and one.fit > _SECOND_FIT
+        # Across languages the reranker cannot tell a sentence that adds from one on the same topic.
+        adds = (
+            editions.likeness(best, unit) < 0.6 and one.fit > _SECOND_FIT and judge.shares_language(unit.hit)
+        )
         if (
             adds
             and "table" not in (best.hit.kind, unit.hit.kind)
