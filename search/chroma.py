@@ -20,7 +20,7 @@ from wellread.core.models.runtime import Floats
 from wellread.core.progress import OnProgress, unwatched
 from wellread.core.workers import WorkerError
 from wellread.search import chroma_worker
-from wellread.search.directory import Found
+from wellread.search.found import Found
 from wellread.search.vector_log import CONFIGURATION, INCLUDE, VECTORS_A_CALL, among, apply_log, neighbours
 
 FOLDER = "chroma"

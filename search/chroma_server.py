@@ -20,7 +20,7 @@ from wellread.core.schema.cluster import chroma_collections
 from wellread.core.schema.library import generations
 from wellread.search.chroma import Verdict
 from wellread.search.chroma_client import ChromaClient, MissingCollectionError
-from wellread.search.directory import Found
+from wellread.search.found import Found
 from wellread.search.vector_log import CONFIGURATION, INCLUDE, among, apply_log, neighbours
 
 # How long a search waits before it reads the catalog's vectors instead.

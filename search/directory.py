@@ -15,14 +15,12 @@ from wellread.core.generations import Generation
 from wellread.core.schema.library import contents, cuts, documents
 from wellread.search.abbreviations import Abbreviations
 from wellread.search.entries import Entry
+from wellread.search.found import Found
 from wellread.search.hits import EVERYTHING, Filter
 from wellread.search.naming import LONG_DOCUMENT, Names
 
 _SCOPES_KEPT = 256
 _WIDE_SHARE, _MANY_CONTENTS = 0.1, 20
-
-# Passage ids, best first, each with its score and its content.
-Found = dict[int, tuple[float, int]]
 
 
 class Lexicon:

@@ -14,7 +14,7 @@ from wellread.core.generations import Generation
 from wellread.core.models.runtime import Floats
 from wellread.core.schema.library import passages, vectors
 from wellread.core.vectors import unpack
-from wellread.search.directory import Found
+from wellread.search.found import Found, best_of
 
 # 300 MB at 384 dimensions. Past it, vectors are read from the catalog for each search.
 _MOST_CACHED = 200_000
@@ -125,10 +125,6 @@ class ExactVectors:
                 scores = np.vecdot(unpack([row[2] for row in rows]), query)
                 found |= {rows[at][0]: (float(scores[at]), rows[at][1]) for at in _top(scores, limit)}
         return best_of(found, limit)
-
-
-def best_of(found: Found, limit: int) -> Found:
-    return dict(sorted(found.items(), key=lambda entry: -entry[1][0])[:limit])
 
 
 def _top(scores: Floats, limit: int) -> NDArray[np.intp]:

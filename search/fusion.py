@@ -16,7 +16,8 @@ from wellread.core.models.local import ENGLISH_EMBEDDER
 from wellread.core.models.runtime import Floats
 from wellread.core.terms import terms
 from wellread.search.dates import without_years, years_in
-from wellread.search.directory import Found, Scope
+from wellread.search.directory import Scope
+from wellread.search.found import Found
 from wellread.search.indexes import Indexes
 from wellread.search.keywords import Clause
 from wellread.search.naming import LONG_DOCUMENT, Named
@@ -36,6 +37,8 @@ _MOST_CHOSEN = 30
 _VECTORS_IN_A_FOREIGN_LANGUAGE = 0.2
 _SIDE_BY_SIDE_FROM = 20_000
 
+# Gives the query's vector and the passages nearest to it.
+_Meaning = Callable[[], tuple[Floats, Found]]
 _beside = ThreadPoolExecutor(64, "wellread-search")
 
 
@@ -66,11 +69,15 @@ class Fusion:
         named = self._named(query, hints)
         ranked = sorted(named.weights, key=lambda own: -named.weights[own])[:_MOST_CHOSEN]
         chosen = {own for own in ranked if named.weights[own] >= _CHOSEN_SHARE * named.weights[ranked[0]]}
-        found = self._within(self.scope, query, hints)
-        if chosen and (named.rest != query or named.weights[ranked[0]] > _CHOSEN_SHARE):
-            found = {own: one for own, one in found.items() if one.content_id not in chosen}
-            inside = self._within(self.scope.narrowed(chosen), named.rest or query, hints)
-            found |= {own: replace(one, named=named.words) for own, one in inside.items()}
+        apart = bool(chosen) and (named.rest != query or named.weights[ranked[0]] > _CHOSEN_SHARE)
+        meaning = self._meaning(self.scope, query, hints)
+        inside: dict[int, Candidate] = {}
+        if apart:
+            narrow, rest = self.scope.narrowed(chosen), named.rest or query
+            inside = self._within(narrow, rest, hints, self._meaning(narrow, rest, hints))
+        found = self._within(self.scope, query, hints, meaning)
+        found = {own: one for own, one in found.items() if not (apart and one.content_id in chosen)}
+        found |= {own: replace(one, named=named.words) for own, one in inside.items()}
         for one in found.values():
             if weight := named.weights.get(one.content_id):
                 is_long = self.scope.entries[one.content_id][0].passages >= LONG_DOCUMENT or not named.rest
@@ -93,15 +100,15 @@ class Fusion:
                 named = replace(self.scope.lexicon.names.find(f"{earlier} {query}", share_within), rest=query)
         return named
 
-    def _within(self, scope: Scope, query: str, hints: Sequence[Hint]) -> dict[int, Candidate]:
+    def _meaning(self, scope: Scope, query: str, hints: Sequence[Hint]) -> _Meaning:
+        """In a large scope it begins at once, since it takes milliseconds and seldom needs the GIL."""
+        work = partial(self._nearest, scope, query, hints)
+        return _beside.submit(work).result if self.embedder and scope.vectors >= _SIDE_BY_SIDE_FROM else work
+
+    def _within(
+        self, scope: Scope, query: str, hints: Sequence[Hint], meaning: _Meaning
+    ) -> dict[int, Candidate]:
         keywords = self.indexes.keywords
-        meaning: Callable[[], tuple[Floats, Found]] = partial(self._nearest, scope, query, hints)
-        # In a large scope each half takes milliseconds, nearly all of them outside the GIL.
-        meaning = (
-            _beside.submit(meaning).result
-            if self.embedder and scope.vectors >= _SIDE_BY_SIDE_FROM
-            else meaning
-        )
         spelled = [Hint(form, _ABBREVIATION) for form in self.scope.lexicon.abbreviations.other_forms(query)]
         has_sections = scope.passages >= LONG_DOCUMENT * len(scope.entries)
         asked = keyword_query(query, [*spelled, *hints], keywords, headings=has_sections)

@@ -14,8 +14,9 @@ from wellread.core.generations import Generation
 from wellread.core.models.runtime import Floats
 from wellread.core.progress import OnProgress
 from wellread.search.chroma import ChromaIndex
-from wellread.search.directory import Found, Scope
-from wellread.search.exact import ExactVectors, best_of
+from wellread.search.directory import Scope
+from wellread.search.exact import ExactVectors
+from wellread.search.found import Found, best_of
 from wellread.search.keywords import KeywordIndex
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ log = logging.getLogger("wellread")
 
 INDEX_FOLDER = "index"
 # Up to this many passages, one matrix product beats a Chroma query and misses nothing.
-EXACT_BELOW = 20_000
+EXACT_BELOW = 40_000
 # From this many, opening Chroma beats reading every vector, even for a single search.
 OPEN_CHROMA_FROM = 100_000
 _FILL_SECONDS = 0.25

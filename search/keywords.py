@@ -19,12 +19,14 @@ from wellread.core.generations import Generation
 from wellread.core.passages import in_context, own_heading
 from wellread.core.schema.library import passages
 from wellread.core.terms import spaced_terms
+from wellread.search.found import Found, best_of
 
 # The number changes with the fields or with `core.terms`, which starts a new index.
 FOLDER = "keywords-1"
 # The log position is stored as a document of this content, and so commits together with what it describes.
 _BOOKMARK = 0
 _WRITER_BYTES = 32_000_000
+_PHRASES_APART_FROM = 100_000
 
 
 def _schema() -> tantivy.Schema:
@@ -99,15 +101,21 @@ class KeywordIndex:
             shutil.rmtree(self._path, ignore_errors=True)
             self.position = 0
 
-    def search(
-        self, clauses: Sequence[Clause], limit: int, within: Collection[int] | None
-    ) -> dict[int, tuple[float, int]]:
+    def search(self, clauses: Sequence[Clause], limit: int, within: Collection[int] | None) -> Found:
         """The best passages' ids, each with its BM25 score and its content."""
+        words = [clause for clause in clauses if len(clause.terms) == 1]
+        phrases = [clause for clause in clauses if len(clause.terms) > 1]
         if not clauses:
             return {}
-        query = Query.boolean_query([(Occur.Should, _query(clause)) for clause in clauses])
         if within is not None:
-            query = _within(query, within)
+            return self._best(_within(_any(clauses), within), limit)
+        if not (words and phrases) or self._searcher.num_docs < _PHRASES_APART_FROM:
+            return self._best(_any(clauses), limit)
+        # tantivy skips hopeless passages only in a query of plain words, and few passages have a phrase.
+        with_phrase = Query.boolean_query([(Occur.Must, _any(phrases)), (Occur.Should, _any(words))])
+        return best_of(self._best(_any(words), limit) | self._best(with_phrase, limit), limit)
+
+    def _best(self, query: Query, limit: int) -> Found:
         searcher = self._searcher
         with self._failures():
             hits = searcher.search(query, limit, count=False).hits
@@ -211,6 +219,10 @@ class KeywordIndex:
             raise DamagedIndexError(
                 f"the keyword index {self._path} cannot be used ({error}): check the disk's free space"
             ) from error
+
+
+def _any(clauses: Sequence[Clause]) -> Query:
+    return Query.boolean_query([(Occur.Should, _query(clause)) for clause in clauses])
 
 
 def _query(clause: Clause) -> Query:

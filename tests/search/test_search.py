@@ -10,10 +10,11 @@ from tests.processes import until
 from wellread import Assistant, Filter
 from wellread.core.errors import InvalidInputError
 from wellread.ingest.abbreviations import abbreviations_in
-from wellread.search import chroma_worker, fusion, indexes
+from wellread.search import chroma_worker, fusion, indexes, keywords
 from wellread.search.dates import date_in_name, years_in
 from wellread.search.directory import Scope
 from wellread.search.entries import Entry
+from wellread.search.keywords import Clause
 from wellread.search.naming import Names
 
 
@@ -225,6 +226,23 @@ def test_both_halves_of_a_search_give_the_same_side_by_side(tmp_path, monkeypatc
         in_turn = assistant.search("worn copper gasket", 20)
         monkeypatch.setattr(fusion, "_SIDE_BY_SIDE_FROM", 1)
         assert assistant.search("worn copper gasket", 20) == in_turn
+
+
+def test_phrases_that_are_searched_apart_score_the_same(tmp_path, monkeypatch):
+    with Assistant(tmp_path / "home") as assistant:
+        assistant.ingest(fill(tmp_path / "kb", 6, 20))
+        index = assistant.library.view().indexes.keywords
+        clauses = [
+            Clause(("worn",)),
+            Clause(("copper",), 0.5),
+            Clause(("worn", "copper"), 2),
+            Clause(("step", "3")),
+        ]
+        together = [[score for score, _ in index.search(clauses, k, None).values()] for k in (3, 50)]
+        monkeypatch.setattr(keywords, "_PHRASES_APART_FROM", 0)
+        for scores in together:
+            apart = index.search(clauses, len(scores), None)
+            assert scores and [score for score, _ in apart.values()] == pytest.approx(scores, rel=1e-5)
 
 
 def test_a_crash_of_chroma_costs_no_search_and_it_is_rebuilt(tmp_path, monkeypatch):
