@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from wellread.core.language import is_chinese
 from wellread.core.passages import own_heading
 from wellread.search.hits import Hit
 
@@ -25,6 +26,8 @@ _SECOND_PASSAGE = 0.3
 _SAME_PAGE_AGAIN = -0.12
 _TABLE_FOR_FIGURES = 0.1
 _LISTING_SHARE = -0.4
+# A passage in the other language shares no keywords, and its cosines run lower. Tuned on crosslingual.
+_OTHER_LANGUAGE, _LANGUAGE_SAMPLE = 0.03, 120
 # Someone who pastes a line wants the passage that it came from.
 _VERBATIM_SHARE, _VERBATIM_BYTES = 0.4, 20
 
@@ -36,6 +39,7 @@ def ordered(hits: Sequence[Hit], query: str, short_documents: set[str], k: int) 
     """
     wants_listing = _LISTING.search(query) is not None
     figures = _FIGURES.search(query) is not None
+    chinese = is_chinese(query)
     words = query.lower().split() if len(query.encode()) >= _VERBATIM_BYTES else []
     pages: dict[object, list[Hit]] = defaultdict(list)
     for hit in hits:
@@ -49,6 +53,7 @@ def ordered(hits: Sequence[Hit], query: str, short_documents: set[str], k: int) 
         for hit in (first, *others):
             parts = {"page": support if hit is first else _SAME_PAGE_AGAIN}
             parts["table"] = _TABLE_FOR_FIGURES if hit.kind == "table" and figures else 0
+            parts["language"] = _OTHER_LANGUAGE if _is_in_chinese(hit) != chinese else 0
             parts["listing"] = (
                 _LISTING_SHARE * abs(hit.score) if not wants_listing and _is_listing(hit) else 0
             )
@@ -65,6 +70,10 @@ def _holds(text: str, words: list[str]) -> bool:
     """Whatever the case and spacing. Joining the text's words is slow, and seldom needed."""
     text = text.lower()
     return all(word in text for word in words) and " ".join(words) in " ".join(text.split())
+
+
+def _is_in_chinese(hit: Hit) -> bool:
+    return not hit.text.isascii() and is_chinese(hit.text[-_LANGUAGE_SAMPLE:])
 
 
 def _is_listing(hit: Hit) -> bool:
