@@ -169,7 +169,7 @@ class _Check:
                     self.doubtful = True
                 elif not (self._may_repeat_user(start) and names.holds_quotation(everything, quotation)):
                     yield quotation
-        for name in names.names_in(wording):
+        for name in names.names_in(wording, heading=self.claim.text.lstrip().startswith("#")):
             if self._may_be_translated(name.text):
                 continue
             replaces = names.fills_slot(wording, name, self.chosen)
@@ -188,10 +188,17 @@ class _Check:
         return own_words.is_about_user(wording, start) or not prose.is_covered(wording, self.chosen)
 
     def _may_be_translated(self, words: str) -> bool:
-        chinese = is_chinese(words)
+        claim = self.claim
+        if is_chinese(words) != is_chinese(claim.wording.text):
+            return False
         passages = [source for source in self.sources if source.kind == "passage"]
-        used = [source for source in self.chosen.values() if source.kind == "passage"] or passages
-        return chinese == is_chinese(self.claim.wording.text) and any(s.chinese != chinese for s in used)
+        used = [source for source in self.chosen.values() if source.kind == "passage"]
+        used = used or [source for source in passages if source.n in claim.markers]
+        foreign = [translation.is_foreign(claim, source) for source in used or passages]
+        if used or all(foreign):
+            return any(foreign)
+        # A passage in the other language that merely came along excuses nothing.
+        return bool(translation.match_prose(claim, passages, self.rank))
 
 
 def _quotes(chosen: prose.Chosen) -> Iterator[tuple[Evidence, str]]:

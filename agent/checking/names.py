@@ -66,14 +66,14 @@ class Name:
         return (self.text, self.alias) if self.alias else (self.text,)
 
 
-def names_in(wording: Wording) -> Iterator[Name]:
+def names_in(wording: Wording, *, heading: bool = False) -> Iterator[Name]:
     text = _without_code(wording.text)
     words = re.findall(r"[a-zA-Z]{4,}", text)
     # A heading or a label is capitalised throughout, so its capitals say nothing.
     titled = not is_chinese(text) and all(word[0].isupper() for word in words) and not text.endswith(".")
     label = _LABEL.match(text)
     start = label.end() if label and not re.search(r"\b(?!and|for|of|to|in|or|a\b)[a-z]", label[0]) else 0
-    for run in () if titled and len(words) > 3 else _RUN.finditer(text, start):
+    for run in () if titled and (heading or len(words) > 3) else _RUN.finditer(text, start):
         if any(figure.start <= run.start() and run.end() <= figure.end for figure in wording.figures):
             continue
         first, _, rest = run[0].partition(" ")

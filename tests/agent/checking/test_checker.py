@@ -130,8 +130,9 @@ def test_an_invented_or_borrowed_detail_is_unsupported(sentence: str, missing: s
     ],
 )
 def test_prose_that_cannot_be_matched_is_unverified(sentence: str) -> None:
-    checked = check_sentence(sentence, ALL)
-    assert (checked.verdict, checked.supports) == ("unverified", ())
+    for evidence in (ALL, [LEAVE, OFFICE]):
+        checked = check_sentence(sentence, evidence)
+        assert (checked.verdict, checked.supports) == ("unverified", ())
 
 
 @pytest.mark.parametrize(
@@ -292,3 +293,10 @@ def test_a_quotation_may_hold_code(command, verdict):
 )
 def test_a_letter_that_only_folds_to_a_latin_one_is_read_as_it(text):
     assert check_sentence(text, [table(1, "Notes", text)]).verdict == "supported"
+
+
+def test_an_unrelated_passage_in_the_other_language_does_not_excuse_a_name():
+    for sentence in ("The caretaker is Wang Jianguo.", "The caretaker is Wang Jianguo. [1]"):
+        assert check_sentence(sentence, [LEAVE, SUZHOU]).missing == ("Wang Jianguo",)
+    assert check_sentence("The caretaker is Wang Jianguo. [5]", [LEAVE, SUZHOU]).missing == ()
+    assert check_sentence("The caretaker is Wang Jianguo.", [SUZHOU]).missing == ()
