@@ -20,6 +20,7 @@ from wellread.agent.replies import Reply
 from wellread.agent.running import Running
 from wellread.agent.wording import phrase, prompt_text
 from wellread.core.language import HAN, is_english
+from wellread.core.passages import own_heading
 from wellread.core.terms import content_terms
 from wellread.search.hits import Hit
 
@@ -139,7 +140,7 @@ def _from_quotes(quotes: Sequence[Quote], words: int) -> Reply:
     for (source, heading), chosen in sections.items():
         chosen.sort(key=lambda quote: (quote.hit.ordinal, quote.hit.text.find(quote.text)))
         lines = [f"- {quote.shown} {citations.marker(quote.hit, quote.text)}" for quote in chosen]
-        blocks.append("\n".join([f"## {heading.rpartition(' > ')[2] or source}\n", *lines]))
+        blocks.append("\n".join([f"## {own_heading(heading) or source}\n", *lines]))
     return Reply("\n\n".join(blocks), "answered", citations.all)
 
 

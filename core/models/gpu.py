@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from wellread.core.catalog import batches
 from wellread.core.models.runtime import Floats, Runtime, feed_for
 from wellread.core.workers import Worker, WorkerError, module_command
 
@@ -56,8 +57,8 @@ class Gpu:
     def run(self, encodings: Sequence["Encoding"]) -> Floats | None:
         """The model's output for each encoding. None if the GPU has failed."""
         order = sorted(range(len(encodings)), key=lambda at: len(encodings[at]))
-        batches = (order[at : at + _TEXTS_A_BATCH] for at in range(0, len(order), _TEXTS_A_BATCH))
-        feeds = [feed_for([encodings[at] for at in batch], self._manifest.inputs) for batch in batches]
+        ordered = [encodings[at] for at in order]
+        feeds = [feed_for(batch, self._manifest.inputs) for batch in batches(ordered, _TEXTS_A_BATCH)]
         try:
             outputs: Floats = self._worker.call("run", feeds)
         except WorkerError as error:
