@@ -13,10 +13,10 @@ _COLOUR_BYTES = re.compile(COLOURS.pattern.encode())
 # Long runs of ASCII would drown a little Chinese. Beside control bytes they count: UTF-16, or a binary file.
 _ASCII_RUNS = re.compile(rb"(?<=[\t-\r -~]{3})[\t-\r -~]+(?=[\t-\r -~]{3})")
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
-# Each further single-byte encoding claims some short English files (£ becomes Ł), and damaged UTF-8 too.
+# Each further single-byte encoding claims some English files (£ becomes Ł or Ј), or damaged UTF-8.
 ENCODINGS = tuple(
     """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be
-    cp1252 gb18030 big5hkscs cp932 euc_jis_2004 iso2022_jp_2 cp949""".split()
+    cp1252 cp1254 gb18030 big5hkscs cp932 euc_jis_2004 iso2022_jp_2 cp949""".split()
 )
 
 

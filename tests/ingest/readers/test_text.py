@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from tests.ingest.readers.samples import all_text, headings, paragraphs, tables
 from wellread.ingest.blocks import Lines, Paragraph, Table
 from wellread.ingest.readers import markdown, read, text
+from wellread.ingest.readers.decoding import decode
 from wellread.ingest.readers.metadata import clean_authors, clean_date, clean_title
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
@@ -26,10 +27,25 @@ quick = settings(max_examples=150, derandomize=True, deadline=None, database=Non
         ("The office is in 上海 and opens at nine.", "gbk"),
         ("The warehouse ships every order before noon. " * 40 + "Contact 王伟 for keys.", "gbk"),
         ("Tea costs three pounds.", "utf-16-le"),
+        ("Çalışanların yılda yirmi gün ücretli izin hakkı vardır.", "cp1254"),
     ],
 )
 def test_text_is_decoded(words, encoding):
     assert paragraphs(read(words.encode(encoding), "a.txt")) == [words]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "encoding"),
+    [
+        ("Item,Price (£)", "Paper,£{}", "cp1252"),
+        ("Item,Price (€)", "Café Lamp,{} €", "cp1252"),
+        ("部门,日期,金额", "A7,2024-01-19,{}", "gbk"),
+        ("部門,日期,金額", "A7,2024-01-19,{}", "big5"),
+    ],
+)
+def test_a_table_of_figures_is_decoded(header, row, encoding):
+    source = "\n".join([header, *map(row.format, range(300))])
+    assert decode(source.encode(encoding)) == source
 
 
 @pytest.mark.parametrize("damage", [b"\x92", b"\xa0", b"\xff", "假".encode()[:2]])
