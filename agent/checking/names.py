@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from wellread.agent.checking.dates import MONTHS, WEEKDAYS
 from wellread.agent.checking.evidence import Evidence, Statement
-from wellread.agent.checking.numerals import CARDINALS, ORDINALS
 from wellread.agent.checking.wording import Wording, mass
 from wellread.core.language import HAN, is_chinese
+from wellread.core.numerals import CARDINALS, ORDINALS
 from wellread.core.terms import STOP_TERMS, simplified, terms
 
 _WORD = r"(?:[A-Z]\.){2,5}|[A-ZÀ-ÞĀ-Ž][a-zA-ZÀ-ž]{0,40}|[a-z]{1,3}[A-Z][a-zA-Z]{1,40}"

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from wellread.agent.checking.dates import calendar_figures
 from wellread.agent.checking.figures import Figure, Lean
-from wellread.agent.checking.numerals import (
+from wellread.agent.checking.units import MONEY, PERCENT, SIGNS, UNIT, UNITS, Unit
+from wellread.core.numerals import (
     CHINESE_NUMBER,
     CHINESE_SCALES,
     ENGLISH_NUMBER,
@@ -17,7 +18,6 @@ from wellread.agent.checking.numerals import (
     chinese_value,
     english_value,
 )
-from wellread.agent.checking.units import MONEY, PERCENT, SIGNS, UNIT, UNITS, Unit
 
 # Each character maps to one, so that offsets hold. The last four match Latin letters when case is ignored.
 _PLAIN = str.maketrans(

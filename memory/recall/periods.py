@@ -6,27 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from wellread.core.numerals import ONE_TO_NINE, UNDER_100, whole_number
 from wellread.memory.reading.patterns import pattern, plain
 from wellread.memory.times import DAY, moment
 
 _MONTHS = "january february march april may june july august september october november december".split()
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS) + "|sept"
-_DIGITS = "一二三四五六七八九"
-_SMALL = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-    seventeen eighteen nineteen""".split()
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
-_NUMBERS = {
-    **{word: value for words in (_SMALL, _DIGITS) for value, word in enumerate(words, 1)},
-    **{word: 10 * value for value, word in enumerate(_TENS, 2)},
-    **{f"{digit}十": 10 * value for value, digit in enumerate(_DIGITS, 1)},
-    "a": 1,
-    "两": 2,
-    "十": 10,
-}
-# The longest first, so that 二十 is not read as 二 and 十.
-_NUMBER = pattern("|".join(sorted(_NUMBERS, key=len, reverse=True)))
-_COUNT = rf"""(?<!\d)\d{{1,3}}|(?<![百千零])(?:[{_DIGITS}]?十[{_DIGITS}]?|(?<!十)[{_DIGITS}两])
-    |\b(?:(?:{"|".join(_TENS)})(?:[ -](?:{"|".join(_SMALL[:9])}))?|{"|".join(_SMALL)}|a)"""
+_COUNT = rf"""(?<!\d)\d{{1,3}}|(?<![百千零])(?:[{ONE_TO_NINE}]?十[{ONE_TO_NINE}]?|(?<!十)[{ONE_TO_NINE}两])
+    |\b(?:{UNDER_100}|a)"""
 
 _DATES = [
     pattern(r"\b(?P<year>\d{4})[-/](?P<month>\d\d?)(?:[-/](?P<day>\d\d?))?(?!\d)"),
@@ -106,7 +93,7 @@ def without_dates(query: str) -> str:
 
 
 def _number(word: str) -> int:
-    return int(word) if word.isdigit() else sum(_NUMBERS[part] for part in _NUMBER.findall(word))
+    return 1 if word == "a" else whole_number(word)
 
 
 def _dated(match: re.Match[str], today: datetime) -> Iterator[Period]:

@@ -23,16 +23,17 @@ SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "bil
 SCALES |= {"trillion": 10**12, "lakh": 10**5, "crore": 10**7}
 
 _ONES = any_of(_SMALL[1:10])
-_UNDER_100 = rf"(?:(?:{any_of(_TENS)})(?:(?: ?- ?| )(?:{_ONES})\b)?|{any_of(_SMALL)})\b"
+UNDER_100 = rf"(?:(?:{any_of(_TENS)})(?:(?: ?- ?| )(?:{_ONES})\b)?|{any_of(_SMALL)})\b"
 _SCALE = rf"(?:{any_of(SCALES)})\b"
 ENGLISH_ORDINAL = rf"(?:(?:{any_of(_TENS)})[- ](?:{any_of(_NTH[:9])})|{any_of(ORDINALS)})\b"
 ENGLISH_NUMBER = (
-    rf"(?:{_UNDER_100}|(?:half )?a(?= {_SCALE}))(?: point(?: (?:zero|{_ONES})\b){{1,4}}| and a half\b)?"
-    rf"(?:[ -]{_SCALE}(?:(?: and)? {_UNDER_100})?){{0,6}}"
+    rf"(?:{UNDER_100}|(?:half )?a(?= {_SCALE}))(?: point(?: (?:zero|{_ONES})\b){{1,4}}| and a half\b)?"
+    rf"(?:[ -]{_SCALE}(?:(?: and)? {UNDER_100})?){{0,6}}"
 )
 
+ONE_TO_NINE = "一二三四五六七八九"
 _DIGITS = {
-    digit: at for row in ("零一二三四五六七八九", "〇壹贰叁肆伍陆柒捌玖") for at, digit in enumerate(row)
+    digit: at for row in (f"零{ONE_TO_NINE}", "〇壹贰叁肆伍陆柒捌玖") for at, digit in enumerate(row)
 } | {"两": 2}
 _PLACES = {"十": 10, "拾": 10, "百": 100, "佰": 100, "千": 1000, "仟": 1000}
 _GROUPS = {"万": 10**4, "亿": 10**8}
