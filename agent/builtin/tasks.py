@@ -1,6 +1,7 @@
 """Each user's task list."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from typing import Any, Literal
@@ -14,7 +15,7 @@ from wellread.core.errors import NotFoundError, TooLargeError
 from wellread.core.schema.tasks import task_lists, tasks
 from wellread.core.settings import Settings
 from wellread.memory import limits
-from wellread.memory.times import iso
+from wellread.memory.times import iso, seconds
 from wellread.memory.users import enrol_user
 
 MOST_TASKS = 5000
@@ -48,16 +49,27 @@ class TaskList:
         row = {"text": _checked(text), **self._due(user, due)}
         with self.catalog.write() as connection:
             self._enrol(connection, user)
-            own = tasks.c.user_id == user
-            same = select(tasks).where(own, tasks.c.done_at.is_(None)).filter_by(**row)
-            if found := connection.execute(same).first():
-                return _task(found)
-            if connection.execute(select(func.count()).where(own)).scalar_one() >= MOST_TASKS:
-                raise TooLargeError(f"the task list is at its limit of {MOST_TASKS:,}: delete some tasks")
-            counted = update(task_lists).filter_by(user_id=user).values(last_id=task_lists.c.last_id + 1)
-            row["id"] = connection.scalar(counted.returning(task_lists.c.last_id))
-            added = insert(tasks).values(user_id=user, created_at=time.time(), **row)
-            return _task(connection.execute(added.returning(tasks)).one())
+            return _open_twin(connection, user, row) or _insert(connection, user, row, time.time())
+
+    def restore(self, user: str, saved: Sequence[Task]) -> None:
+        """Add tasks from an export, all or none. They get new ids and keep their dates. None is doubled."""
+        rows = [({"text": _checked(task.text), **self._due(user, task.due or "")}, task) for task in saved]
+        if not rows:
+            return
+        with self.catalog.write() as connection:
+            self._enrol(connection, user)
+            held = map(_task, connection.execute(select(tasks).filter_by(user_id=user)))
+            # A due time is written in the zone of the day when it was set, so it does not tell two apart.
+            known = {(task.text, task.created_at) for task in held}
+            for row, task in rows:
+                if (row["text"], task.created_at) in known:
+                    continue
+                if task.done_at:
+                    _insert(
+                        connection, user, row | {"done_at": seconds(task.done_at)}, seconds(task.created_at)
+                    )
+                elif not _open_twin(connection, user, row):
+                    _insert(connection, user, row, seconds(task.created_at))
 
     def find(self, user: str, which: Which = "open", due_by: str = "") -> list[Task]:
         """The soonest due first."""
@@ -95,12 +107,13 @@ class TaskList:
 
     def zone(self, user: str | None) -> tzinfo:
         """The user's own, or else the `timezone` setting's, or else the machine's."""
-        if user is None:
-            return find_zone(self.settings.timezone)
+        return find_zone((user is not None and self.own_zone(user)) or self.settings.timezone)
+
+    def own_zone(self, user: str) -> str:
+        """Empty unless the user set one."""
         limits.check_id("user", user)
         with self.catalog.read() as connection:
-            own = connection.scalar(select(task_lists.c.timezone).filter_by(user_id=user))
-        return find_zone(own or self.settings.timezone)
+            return connection.scalar(select(task_lists.c.timezone).filter_by(user_id=user)) or ""
 
     def set_zone(self, user: str, name: str) -> tzinfo:
         """Tasks due on a date keep that date, and those due at a time keep that moment."""
@@ -135,6 +148,20 @@ class TaskList:
         if row is None:
             raise NotFoundError(f"there is no task {task_id}")
         return _task(row)
+
+
+def _open_twin(connection: Connection, user: str, row: dict[str, Any]) -> Task | None:
+    found = connection.execute(select(tasks).filter_by(user_id=user, done_at=None, **row)).first()
+    return _task(found) if found else None
+
+
+def _insert(connection: Connection, user: str, row: dict[str, Any], created_at: float) -> Task:
+    if connection.execute(select(func.count()).where(tasks.c.user_id == user)).scalar_one() >= MOST_TASKS:
+        raise TooLargeError(f"the task list is at its limit of {MOST_TASKS:,}: delete some tasks")
+    counted = update(task_lists).filter_by(user_id=user).values(last_id=task_lists.c.last_id + 1)
+    task_id = connection.scalar(counted.returning(task_lists.c.last_id))
+    added = insert(tasks).values(user_id=user, id=task_id, created_at=created_at, **row)
+    return _task(connection.execute(added.returning(tasks)).one())
 
 
 def _checked(text: str) -> str:
