@@ -9,8 +9,8 @@ from wellread.agent.checking import Checked
 from wellread.agent.checking.claims import Claim
 from wellread.agent.citing import Citations
 from wellread.agent.draft import Outcome
-from wellread.agent.question import validator_of
 from wellread.agent.replies import Reply
+from wellread.agent.schemas import Validator
 from wellread.core.chat.text_protocol import values_in
 from wellread.core.sentences import sentences
 from wellread.core.terms import content_terms
@@ -27,7 +27,7 @@ class Form:
 
     def __init__(self, check: Callable[[str], Checked], schema: Mapping[str, Any], question: str) -> None:
         self._check = check
-        self._validator = validator_of(schema)
+        self._validator = Validator(schema)
         self._choices = json.dumps(list(_choices(schema)), ensure_ascii=False)
         # A ticket pasted into the question may be what the fields are taken from. The asking part is not.
         self._stated = " ".join(
@@ -50,10 +50,7 @@ class Form:
             return []
         try:
             data = _unmarked(_json_in(whole))
-            faults = [
-                f"/{'/'.join(map(str, error.instance_path))}: {error.message[:200]}"
-                for error in self._validator.iter_errors(data)
-            ]
+            faults = self._validator.faults(data)
         except (ValueError, RecursionError):
             faults = ["it is not valid JSON"]
         faults = faults or self._accept(data)

@@ -1,21 +1,17 @@
 """What a turn is given."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any, Literal, get_args
 
 from wellread.agent.budget import Budget
-from wellread.core.errors import InvalidInputError, TooLargeError
+from wellread.agent.schemas import Validator
+from wellread.core.errors import InvalidInputError
 from wellread.memory.records import Message
 from wellread.search.hits import EVERYTHING, Filter
 from wellread.search.searcher import check_query
 
-if TYPE_CHECKING:
-    from jsonschema_rs import Validator
-
 Mode = Literal["auto", "answer", "plan", "read", "survey"]
-_MOST_SCHEMA_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True)
@@ -51,18 +47,7 @@ def schema_of(given: Any) -> dict[str, Any] | None:
 
     try:
         schema = dict(given) if isinstance(given, Mapping) else TypeAdapter(given).json_schema()
-        if (size := len(json.dumps(schema))) > _MOST_SCHEMA_CHARACTERS:
-            raise TooLargeError(
-                f"the schema has {size:,} characters, and the limit is {_MOST_SCHEMA_CHARACTERS:,}"
-            )
-        validator_of(schema)
+        Validator(schema)
     except (ValueError, PydanticUserError, TypeError, AttributeError, RecursionError) as error:
         raise InvalidInputError(f"the schema is not valid: {getattr(error, 'message', error)}") from error
     return schema
-
-
-def validator_of(schema: Mapping[str, Any]) -> "Validator":
-    """A caller's schema can neither fetch an address with `$ref` nor stall the server with a `pattern`."""
-    from jsonschema_rs import validator_for
-
-    return validator_for(dict(schema), offline=True)

@@ -325,7 +325,7 @@ def test_a_bad_schema_or_one_without_a_model_is_refused(scripted, handbook):
     assistant, model = scripted("{}")
     with pytest.raises(InvalidInputError, match="not valid"):
         assistant.ask(LEAVE, schema={"type": "nonsense"})
-    with pytest.raises(InvalidInputError, match="Retrieval is disabled"):
+    with pytest.raises(InvalidInputError, match="a part of the schema itself"):
         assistant.ask(LEAVE, schema={"$ref": f"{model.url}/schema"})
     with pytest.raises(InvalidInputError, match="needs a chat model"):
         handbook.ask(LEAVE, schema=Allowance)
