@@ -134,12 +134,18 @@ class Caller:
             return
         job.gate.begin(decision)
         call.running = Running(tool, call.arguments, job.context, float("inf"))
-        call.result = call.running.result()
-        if edited:
-            changed = f"The user changed the arguments to {json.dumps(call.arguments, ensure_ascii=False)}"
-            call.result = replace(call.result, text=f"{changed}\n{call.result.text}")
-        job.journal.put(call.key, ToolResult, call.result)
-        job.gate.end(decision, known=call.result.status != "timeout")
+        try:
+            yield from call.running.pulses()
+        finally:
+            # Also when the caller has left, or nobody would know whether the approved call took effect.
+            call.result = call.running.result()
+            if edited:
+                changed = (
+                    f"The user changed the arguments to {json.dumps(call.arguments, ensure_ascii=False)}"
+                )
+                call.result = replace(call.result, text=f"{changed}\n{call.result.text}")
+            job.journal.put(call.key, ToolResult, call.result)
+            job.gate.end(decision, known=call.result.status != "timeout")
 
     def _finish(self, call: _Call) -> Working[ChatMessage]:
         job, running = self.job, call.running
@@ -148,8 +154,7 @@ class Caller:
         if repeated:
             call.result = self._seen[call.key]
         elif running and not call.result:
-            call.result = running.result()
-            job.journal.put(call.key, ToolResult, call.result)
+            yield from self._wait(call, running)
         result = self._seen[call.key] = call.result or job.journal.get(call.key, ToolResult)
         passages = [job.evidence_of(hit) for hit in result.passages]
         text = "\n\n".join(filter(None, (defanged(result.text), shown(passages)))) or "Nothing found."
@@ -166,6 +171,17 @@ class Caller:
             )
             yield ToolFinished(call.id, call.name, result.status, text, seconds, agent)
         return ChatMessage("tool", text, call_id=call.id)
+
+    def _wait(self, call: _Call, running: Running) -> Working[None]:
+        """A call that changes something is seen to its end even if the caller leaves, so as to run once."""
+        try:
+            yield from running.pulses()
+        except GeneratorExit:
+            if call.alone:
+                self.job.journal.put(call.key, ToolResult, running.result())
+            raise
+        call.result = running.result()
+        self.job.journal.put(call.key, ToolResult, call.result)
 
     def _keep(self, call: _Call, result: ToolResult, passages: Sequence[Evidence]) -> None:
         job = self.job

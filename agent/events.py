@@ -7,6 +7,8 @@ from typing import Any, Literal
 from wellread.agent.replies import Approval, PlanStep, Reply
 
 MODEL_STEPS = ("model", "repair", "review", "plan", "translate")
+# A turn can be stopped only at an event, so one that waits sends an empty `Text` this often.
+PULSE_SECONDS = 0.25
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,10 +4,12 @@ import json
 import logging
 import threading
 import time
-from concurrent.futures import Future
+from collections.abc import Iterator
+from concurrent.futures import Future, wait
 from contextvars import copy_context
 from dataclasses import replace
 
+from wellread.agent.events import PULSE_SECONDS, Text
 from wellread.agent.tools import Arguments, Tool, ToolContext, ToolResult
 from wellread.core.errors import InvalidInputError, NotFoundError, WellreadError
 from wellread.search.hits import Hit
@@ -32,6 +34,13 @@ class Running:
             return
         work = (self._work, arguments, context)
         threading.Thread(target=copy_context().run, args=work, name="wellread-tool", daemon=True).start()
+
+    def pulses(self) -> Iterator[Text]:
+        """Empty events, until `result` would not have to wait."""
+        while (left := self._deadline - time.monotonic()) > 0:
+            if wait([self._future], min(left, PULSE_SECONDS)).done:
+                return
+            yield Text("")
 
     def result(self) -> ToolResult:
         try:

@@ -1,9 +1,10 @@
 """The turns of one session follow one another, whichever thread, process or replica takes each."""
 
+import time
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 
-from wellread.agent.events import Done, Event
+from wellread.agent.events import PULSE_SECONDS, Done, Event, Text
 from wellread.core.catalog import Catalog
 from wellread.core.errors import ConflictError
 
@@ -18,9 +19,15 @@ def one_at_a_time(
         yield from turn
         return
     last: list[Event] = []
-    with catalog.holding(f"session-{(user, session)!r}", WAIT_SECONDS) as held, closing(turn):
-        if not held:
-            raise ConflictError("an earlier turn of this session is still running: ask again when it ends")
+    deadline = time.monotonic() + WAIT_SECONDS
+    with ExitStack() as lock, closing(turn):
+        while not lock.enter_context(catalog.holding(f"session-{(user, session)!r}", PULSE_SECONDS)):
+            lock.close()
+            if time.monotonic() >= deadline:
+                raise ConflictError(
+                    "an earlier turn of this session is still running: ask again when it ends"
+                )
+            yield Text("")
         for event in turn:
             if isinstance(event, Done):
                 last.append(event)

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 
 from wellread.agent.answering import answer
-from wellread.agent.events import Event, Step
+from wellread.agent.events import PULSE_SECONDS, Event, Step, Text
 from wellread.agent.job import Assignment, Job, Paused, Working, result_of
 from wellread.agent.journal import as_json, from_json
 from wellread.agent.loop import for_specialist
@@ -85,6 +85,12 @@ class Workflow:
                 raise _Abandoned
             events.put(event)
 
+        def next_event() -> Event | Reply | BaseException:
+            try:
+                return events.get(timeout=PULSE_SECONDS)
+            except queue.Empty:
+                return Text("")
+
         def perform() -> None:
             try:
                 events.put(_reply(self.shape.run(arguments, Run(job, emit, self.max_steps))))  # type: ignore[arg-type]
@@ -98,7 +104,7 @@ class Workflow:
         )
         thread.start()
         try:
-            while not isinstance(item := events.get(), Reply | BaseException):
+            while not isinstance(item := next_event(), Reply | BaseException):
                 yield item
         finally:
             abandoned.set()

@@ -74,9 +74,11 @@ class _Turn(Response):
 
         async def answer() -> None:
             async with aclosing(relay(lambda: admission.run(self._caller, self._start))) as events:
+                # An empty text is only a chance to stop the turn, and must not settle the response's status.
+                telling = (event async for event in events if event != Text(""))
                 if self._stream:
-                    return await self._send_events(events, scope, send)
-                reply = reply_of([event async for event in events])
+                    return await self._send_events(telling, scope, send)
+                reply = reply_of([event async for event in telling])
                 return await respond(self._dialect.whole(reply))(scope, receive, send)
 
         async def wait_for_leaving() -> None:
@@ -97,7 +99,7 @@ class _Turn(Response):
             await send({"type": "http.response.body", "body": data, "more_body": more})
 
         async def write_event(event: Event) -> None:
-            if event != Text("") and (text := self._dialect.frames(event)):
+            if text := self._dialect.frames(event):
                 await write(text.encode(errors="backslashreplace"))
 
         async def keep_alive() -> None:
