@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from wellread.api.clients.llama_index import WellreadRetriever, llama_index_tools
     from wellread.core.errors import WellreadError
     from wellread.core.settings import Settings
+    from wellread.memory.records import NewMessage
     from wellread.search.hits import Filter, Hit
 
 # Run from a checkout, this folder hides the installed one, which holds the rest of the package.
@@ -25,6 +26,7 @@ __all__ = [
     "Citation",
     "Filter",
     "Hit",
+    "NewMessage",
     "RejectedError",
     "Reply",
     "Run",
@@ -48,6 +50,7 @@ _MODULES = {
     "Citation": "agent.replies",
     "Filter": "search.hits",
     "Hit": "search.hits",
+    "NewMessage": "memory.records",
     "RejectedError": "agent.longer.workflows",
     "Reply": "agent.replies",
     "Run": "agent.longer.workflows",
