@@ -91,9 +91,9 @@ class Finder:
         self, user: User, query: str, k: int, usable: Usable, skip: Collection[str]
     ) -> list[MessageRow]:
         index = self._store.indexes.get(user)
-        with self._store.catalog.read() as connection:
-            index.refresh(connection, user)
         space = space_of(query)
+        with self._store.catalog.read() as connection:
+            index.refresh(connection, user, space)
         self._messages.stock(user, index.shelf, space)
         self._store.indexes.weigh(user)
         if not len(index):
@@ -103,9 +103,7 @@ class Finder:
         for each in index.shelf.compared_in(space):
             self._store.vectors.one(voiced, each)
         with index.shelf.lock:
-            cosines = index.shelf.scores(
-                space, lambda each, rows: rows @ self._store.vectors.one(voiced, each)
-            )
+            cosines = index.shelf.cosines(space, lambda each: self._store.vectors.one(voiced, each))
             scores = score_messages(index, query, cosines, speakers, periods(query, time.time()))
             numbers = index.shelf.numbers.rows
         kept: list[MessageRow] = []

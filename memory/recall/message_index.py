@@ -1,17 +1,19 @@
 """One user's messages as ranking needs them: terms, neighbours, speakers and times."""
 
 from collections.abc import Sequence
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, bindparam, case, select
+from sqlalchemy import Connection, bindparam, case, func, select
 
 from wellread.core.schema.memory import messages
 from wellread.memory.recall.features import Features, code, features
 from wellread.memory.recall.growing import Growing
 from wellread.memory.recall.postings import Positions, Postings
-from wellread.memory.recall.shelf import Shelf
+from wellread.memory.recall.shelf import LOADED_AT_A_TIME, Shelf
+from wellread.memory.spaces import SPACES, Space
 from wellread.memory.users import User
 
 # The position of a neighbour that does not exist. Arrays that neighbours index end in a spare zero.
@@ -19,12 +21,15 @@ NOWHERE = -1
 
 _m = messages.c
 _UNREAD = case((_m.features.is_(None), _m.content))
-_AFTER = (
-    select(_m.number, _m.session_number, _m.role, _m.name, _m.at, _m.features, _UNREAD)
+_SPEAKER = func.coalesce(func.nullif(_m.name, ""), _m.role)
+_COLUMNS = (_m.number, _m.session_number, _SPEAKER, _m.at, _m.features, _UNREAD)
+_AFTER = {
+    space: select(*_COLUMNS, _m[space])
     .where(_m.user_id == bindparam("user"), _m.number > bindparam("last"))
     .order_by(_m.number)
-)
-_AT_A_TIME = 10_000
+    for space in SPACES
+}
+_INDEXED_AT_A_TIME = 10_000
 _TRAITS = {
     **dict.fromkeys(("session", "speaker", "before", "after"), np.int64),
     **dict.fromkeys(("length", "asks", "dated", "worth"), np.float32),
@@ -68,37 +73,48 @@ class MessageIndex:
     def size(self) -> int:
         return self.shelf.size + self.postings.size + sum(2 * self[name].nbytes for name in _TRAITS)
 
-    def refresh(self, connection: Connection, user: User) -> None:
+    def refresh(self, connection: Connection, user: User, space: Space) -> None:
+        """Add the user's new messages, with the vectors of this space, which saves a second pass."""
         with self.shelf.lock:
             if user.version <= self._version:
                 return
             last = int(self.shelf.numbers.rows[-1]) if len(self) else 0
-            for rows in connection.execute(_AFTER, {"user": user.id, "last": last}).partitions(_AT_A_TIME):
-                self._append(rows)
+            result = connection.execute(_AFTER[space], {"user": user.id, "last": last})
+            loads = (list(zip(*rows, strict=True)) for rows in result.partitions(LOADED_AT_A_TIME))
+            while some := list(islice(loads, _INDEXED_AT_A_TIME // LOADED_AT_A_TIME)):
+                start = len(self)
+                *columns, vectors = zip(*some, strict=True)
+                self._append([list(chain.from_iterable(column)) for column in columns])
+                self._shelve(space, start, vectors)
             self._version = user.version
 
-    def _append(self, rows: Sequence[Row[*tuple[Any, ...]]]) -> None:
-        numbers, sessions, roles, names, times, stored, unread = zip(*rows, strict=True)
+    def _shelve(self, space: Space, start: int, loads: Sequence[Sequence[bytes | None]]) -> None:
+        for blobs in loads:
+            if held := list(filter(None, blobs)):
+                self.shelf.put(space, start + np.flatnonzero(np.fromiter(blobs, np.bool_)), held)
+            start += len(blobs)
+
+    def _append(self, columns: Sequence[list[Any]]) -> None:
+        numbers, sessions, speakers, times, stored, unread = columns
         read = Features([blob or features(text) for blob, text in zip(stored, unread, strict=True)])
-        positions = np.arange(len(self), len(self) + len(rows))
-        speaker = self._enter_speakers([name or role for name, role in zip(names, roles, strict=True)])
+        positions = np.arange(len(self), len(self) + len(numbers))
+        speaker = self._enter_speakers(speakers)
         session = _numbered(self.sessions, sessions)
         before = self._link(session, positions)
         first = self._first.rows[session]
-        assistant = [role == "assistant" and not name for name, role in zip(names, roles, strict=True)]
         worth = (
             _SPECIFIC_WORTH * np.log1p(np.minimum(self._specifics(read, positions), _MOST_SPECIFICS))
             + _NEW_TERMS_WORTH * np.log1p(np.minimum(self._enter_terms(read, first), _MOST_NEW_TERMS))
             + _DATED_WORTH * read.dated
             + _OPENING_WORTH * ((before == NOWHERE) | (before == first))
             + _QUESTION_WORTH * read.ends_asking
-            + _ASSISTANT_WORTH * np.array(assistant)
+            + _ASSISTANT_WORTH * (speaker == self.speakers.get("assistant", NOWHERE))
         )
         traits = {
             "session": session,
             "speaker": speaker,
             "before": before,
-            "after": np.full(len(rows), NOWHERE),
+            "after": np.full(len(numbers), NOWHERE),
             "length": read.lengths,
             "asks": read.asks,
             "dated": read.dated,
@@ -140,10 +156,10 @@ class MessageIndex:
 
     def _specifics(self, read: Features, positions: Positions) -> Positions:
         """People who greet each other by name are not being specific."""
-        codes, which = np.unique(read.specifics, return_inverse=True)
-        named_from = np.array([self._names.get(each, np.inf) for each in codes.tolist()])
-        places = read.specific_places
-        return np.bincount(places[positions[places] < named_from[which]], minlength=len(positions))
+        places, names = read.specific_places, np.isin(read.specifics, list(self._names))
+        named_from = np.full(len(places), np.inf)
+        named_from[names] = [self._names[each] for each in read.specifics[names].tolist()]
+        return np.bincount(places[positions[places] < named_from], minlength=len(positions))
 
 
 def _numbered(known: dict[Any, int], values: Sequence[Any]) -> Positions:

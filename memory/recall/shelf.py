@@ -9,17 +9,18 @@ from sqlalchemy import Column, Table, bindparam, select, update
 
 from wellread.core.catalog import Catalog, batches
 from wellread.core.models.runtime import Floats
-from wellread.core.vectors import pack, unpack
+from wellread.core.vectors import pack
 from wellread.memory.background import Background
 from wellread.memory.recall.growing import Growing
+from wellread.memory.recall.matrix import Matrix
 from wellread.memory.spaces import SPACES, Space, Vectors
 from wellread.memory.users import User, find_user
 
 # A question embeds this many rows itself, newest first. Older ones match by keyword until their turn comes.
 _AT_ONCE = 256
 _IN_BACKGROUND = 32
-# Few enough that their vectors stay in the processor's cache on the way to the shelf.
-_LOADED_AT_A_TIME = 500
+# Few enough that their vectors fit the processor's cache, and their rows die before a garbage collection.
+LOADED_AT_A_TIME = 500
 
 Mask = NDArray[np.bool_]
 
@@ -32,25 +33,25 @@ class Shelf:
         self.numbers = Growing(np.int64)
         self._english = Growing(np.bool_)
         self._filled = {space: Growing(np.bool_) for space in SPACES}
-        self._vectors: dict[Space, Growing] = {}
+        self._vectors: dict[Space, Matrix] = {}
 
     @property
     def size(self) -> int:
-        return sum(vectors.rows.nbytes for vectors in list(self._vectors.values()))
+        return sum(matrix.size(len(self.numbers.rows)) for matrix in list(self._vectors.values()))
 
     def add(self, numbers: Sequence[int], english: ArrayLike) -> None:
         with self.lock:
             self.numbers.extend(numbers)
             self._english.extend(english)
-            for column in (*self._filled.values(), *self._vectors.values()):
+            for column in self._filled.values():
                 column.grow_to(len(self.numbers.rows))
 
-    def put(self, space: Space, positions: Sequence[int], vectors: Floats) -> None:
+    def put(self, space: Space, positions: ArrayLike, blobs: Sequence[bytes]) -> None:
         with self.lock:
-            column = self._vectors.setdefault(space, Growing(np.float32, vectors.shape[1]))
-            column.grow_to(len(self.numbers.rows))
-            column.rows[positions] = vectors
-            self._filled[space].rows[positions] = True
+            if space not in self._vectors:
+                self._vectors[space] = Matrix(blobs[0])
+            self._vectors[space].put(positions, blobs)
+            self._filled[space].rows[np.asarray(positions)] = True
 
     def compared_in(self, query: Space) -> dict[Space, Mask]:
         """Which rows meet a query of this space in which space."""
@@ -65,14 +66,20 @@ class Shelf:
             positions = np.flatnonzero(among & ~self._filled[space].rows[: len(among)])
             return dict(zip(self.numbers.rows[positions].tolist(), positions.tolist(), strict=True))
 
+    def cosines(self, query: Space, vector: Callable[[Space], Floats]) -> Floats:
+        return self._scores(query, lambda space, matrix, length: matrix.cosines(length, vector(space)))
+
     def scores(self, query: Space, score: Callable[[Space, Floats], Floats]) -> Floats:
+        return self._scores(query, lambda space, matrix, length: score(space, matrix.rows(length)))
+
+    def _scores(self, query: Space, score: Callable[[Space, Matrix, int], Floats]) -> Floats:
         """Each row's score in the space where it meets the query. A row with no vector scores the mean."""
         with self.lock:
             total = np.full(len(self.numbers.rows), np.nan, np.float32)
             for space, mask in self.compared_in(query).items():
                 if space in self._vectors:
                     usable = mask & self._filled[space].rows
-                    np.copyto(total, score(space, self._vectors[space].rows), where=usable)
+                    np.copyto(total, score(space, self._vectors[space], len(total)), where=usable)
         absent = np.isnan(total)
         total[absent] = 0 if absent.all() else total[~absent].mean()
         return total
@@ -107,14 +114,14 @@ class Stocker:
         """Take the rows whose vectors the catalog has out of `missing`."""
         number, vector = self._table.c.number, self._table.c[space]
         stored = select(number, vector).where(self._table.c.user_id == user.id, vector.is_not(None))
-        for batch in batches(list(missing), _LOADED_AT_A_TIME):
+        for batch in batches(list(missing), LOADED_AT_A_TIME):
             # Naming each row costs more than reading a few too many.
             dense = missing[batch[-1]] - missing[batch[0]] < 2 * len(batch)
             query = stored.where(number.between(batch[0], batch[-1]) if dense else number.in_(batch))
             with self._catalog.read() as connection:
                 found = {row: blob for row, blob in connection.execute(query).all() if row in missing}
             if found:
-                shelf.put(space, list(map(missing.pop, found)), unpack(list(found.values())))
+                shelf.put(space, list(map(missing.pop, found)), list(found.values()))
 
     def _embed(self, user: User, shelf: Shelf, space: Space, missing: dict[int, int], most: int) -> bool:
         """Embed the newest missing rows, and say whether to go on."""
@@ -127,7 +134,7 @@ class Stocker:
         if not rows:
             return False
         blobs = [pack(vector) for vector in self._vectors.many([row[1] for row in rows], space)]
-        shelf.put(space, [batch[row[0]] for row in rows], unpack(blobs))
+        shelf.put(space, [batch[row[0]] for row in rows], blobs)
         with self._catalog.write() as connection:
             # A vector of text that was erased meanwhile must not be stored.
             now = find_user(connection, user.id, hold=True)

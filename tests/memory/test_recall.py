@@ -1,10 +1,13 @@
+import random
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 from sqlalchemy import select, update
 
 from tests.memory.conftest import eventually
 from wellread.core.schema.memory import messages
+from wellread.core.vectors import pack, unpack
 from wellread.memory import store
 from wellread.memory.cache import UserCache
 from wellread.memory.recall import message_index, shelf
@@ -112,7 +115,7 @@ def test_an_erased_word_leaves_the_features(talk, catalog):
 def test_an_index_is_the_same_whether_it_grew_or_was_built_at_once(memory, catalog):
     def refreshed(index):
         with catalog.read() as connection:
-            index.refresh(connection, find_user(connection, "ann"))
+            index.refresh(connection, find_user(connection, "ann"), "english")
         return index
 
     grown = message_index.MessageIndex()
@@ -125,6 +128,35 @@ def test_an_index_is_the_same_whether_it_grew_or_was_built_at_once(memory, catal
     assert whole["before"].tolist() == [-1, -1, -1, *range(9)]
     for index in (grown, whole):
         assert index.postings.positions("printer").tolist() == [1, 7, 11, 11]
+
+
+def test_loaded_vectors_score_as_the_stored_ones_do(memory, catalog, monkeypatch):
+    monkeypatch.setattr(message_index, "LOADED_AT_A_TIME", 3)
+    monkeypatch.setattr(message_index, "_INDEXED_AT_A_TIME", 9)
+    tell(memory, "a", *(f"{CHATTER[at % 5]} It is item {at}." for at in range(40)))
+    query, *vectors = np.random.default_rng(0).standard_normal((41, 8), np.float32)
+    absent = [0, 4, 9, 10, 11, 39]
+    index = message_index.MessageIndex()
+    with catalog.write() as connection:
+        for at, number in enumerate(connection.scalars(select(messages.c.number).order_by("number")).all()):
+            blob = None if at in absent else pack(vectors[at])
+            connection.execute(update(messages).where(messages.c.number == number).values(english=blob))
+        index.refresh(connection, find_user(connection, "ann"), "english")
+    expected = unpack(list(map(pack, vectors))) @ query
+    expected[absent] = np.delete(expected, absent).mean()
+    for state in ("packed", "unpacked"):
+        assert index.shelf.cosines("english", lambda _: query) == pytest.approx(expected, abs=1e-5), state
+    assert list(index.shelf.missing("english", np.ones(40, bool)).values()) == absent
+
+
+def test_a_first_recall_ranks_as_a_later_one_does(memory, open_memory):
+    chance, words = random.Random(0), " ".join(CHATTER).split()
+    for session in range(6):
+        said = (" ".join(chance.sample(words, 7)) for _ in range(10))
+        tell(memory, str(session), *said, f"第{session}台打印机又卡纸了。", name=chance.choice(["Tom", None]))
+        best(memory, "printer")
+    for query in ("Who fixed the printer?", "What did Tom order?", "火车晚点了多久？"):
+        assert best(open_memory(), query, 30) == best(memory, query, 30)
 
 
 @pytest.mark.parametrize(
