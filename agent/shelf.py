@@ -45,25 +45,5 @@ def find_document(context: ToolContext, name: str) -> Entry:
 
 
 def passages_of(context: ToolContext, entry: Entry) -> Sequence[Hit]:
-    return [
-        Hit(
-            entry.id,
-            f"{entry.source}/{passage.member}".rstrip("/"),
-            passage.page,
-            passage.heading,
-            passage.text,
-            0.0,
-            passage.title,
-            entry.date,
-            entry.collection,
-            passage.sheet,
-            (passage.first_row, passage.last_row) if passage.first_row and passage.last_row else None,
-            kind=passage.kind,
-            body_start=passage.body_start,
-            ordinal=ordinal,
-            context=passage.context,
-        )
-        for ordinal, passage in enumerate(
-            context.services.documents.passages(entry.id, context.where.collections)
-        )
-    ]
+    passages = context.services.documents.passages(entry.id, context.where.collections)
+    return [Hit.of(passage, ordinal, [entry]) for ordinal, passage in enumerate(passages)]

@@ -1,8 +1,7 @@
 """Giving a generation its passages and vectors, from what the catalog already holds."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import closing
-from functools import partial
 
 from sqlalchemy import Connection, Select, exists, select, update
 
@@ -11,7 +10,6 @@ from wellread.core.catalog import Catalog, batches
 from wellread.core.generations import Generation
 from wellread.core.locks import LIBRARY
 from wellread.core.models.embedder import Embedder
-from wellread.core.models.gpu import gpu_for
 from wellread.core.models.pool import background, give_way
 from wellread.core.models.runtime import Floats
 from wellread.core.passages import Passage, gist
@@ -26,6 +24,8 @@ from wellread.ingest.content import unpack
 _PASSAGES_A_COMMIT = 256
 _CONTENTS_A_COMMIT = 100
 _CHARACTERS_A_COMMIT = 1_000_000
+
+Embed = Callable[[list[str]], Floats]
 
 
 def passages_of(packed: bytes, embedder: Embedder) -> list[Passage]:
@@ -63,38 +63,25 @@ def uncut(generation: Generation) -> Select[int]:
 
 def unembedded(
     connection: Connection, generation: Generation, only: Collection[int] | None
-) -> list[tuple[int, int]]:
+) -> dict[int, int]:
     """Contents that wait for vectors, each with its number of passages."""
     rows = connection.execute(
         select(cuts.c.content_id, cuts.c.passages)
         .where(cuts.c.generation_id == generation.id, ~cuts.c.embedded)
         .order_by(cuts.c.content_id)
     )
-    return [(content_id, size) for content_id, size in rows if only is None or content_id in only]
+    return {content_id: size for content_id, size in rows if only is None or content_id in only}
 
 
 def embed_missing(
-    catalog: Catalog,
-    generation: Generation,
-    embedder: Embedder,
-    only: Collection[int] | None,
-    on_progress: OnProgress,
-    *,
-    try_gpu: bool,
+    catalog: Catalog, generation: Generation, embed: Embed, sizes: Mapping[int, int], on_progress: OnProgress
 ) -> int:
-    """Embed each text that has no vector yet, in `only` those contents or in all. Returns how many."""
-    with catalog.read() as connection:
-        waiting = unembedded(connection, generation, only)
-    sizes = dict(waiting)
+    """Embed each text of these contents that has no vector yet. Returns how many."""
     total, done, embedded = sum(sizes.values()), 0, 0
     has_vector = exists().where(vectors.c.hash == passages.c.hash, vectors.c.generation_id == generation.id)
     lacking = select(passages.c.id).where(passages.c.generation_id == generation.id, ~has_vector)
-    work = groups(waiting, _PASSAGES_A_COMMIT, _CONTENTS_A_COMMIT)
-    with (
-        closing(claimed(catalog, work, lambda own: f"embed:{generation.id}:{own}")) as shares,
-        gpu_for(embedder.runtime, total if try_gpu else 0) as gpu,
-    ):
-        embed = partial(embedder.embed_passages, gpu=gpu)
+    work = groups(sizes.items(), _PASSAGES_A_COMMIT, _CONTENTS_A_COMMIT)
+    with closing(claimed(catalog, work, lambda own: f"embed:{generation.id}:{own}")) as shares:
         for group in shares:
             in_group = lacking.where(passages.c.content_id.in_(group))
             with catalog.read() as connection:
@@ -117,9 +104,7 @@ def embed_missing(
     return embedded
 
 
-def _embed(
-    catalog: Catalog, generation: Generation, embed: Callable[[list[str]], Floats], wanted: Select[int]
-) -> int:
+def _embed(catalog: Catalog, generation: Generation, embed: Embed, wanted: Select[int]) -> int:
     with catalog.read() as connection:
         rows = connection.execute(
             wanted.with_only_columns(*passages.c["hash", "kind", "context", "text", "body_start"])

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 
 from sqlalchemy import Connection, case, delete, exists, func, select, update
 
@@ -13,6 +14,7 @@ from wellread.core.catalog import Catalog
 from wellread.core.generations import GENERATIONS, Generation, active_generation
 from wellread.core.locks import LIBRARY
 from wellread.core.models.embedder import Embedder
+from wellread.core.models.gpu import gpu_for
 from wellread.core.models.local import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, LocalModels
 from wellread.core.progress import OnProgress
 from wellread.core.schema.library import changes, contents, generations, vectors
@@ -79,13 +81,14 @@ class Generations:
         on_progress: OnProgress,
     ) -> int:
         with self.catalog.read() as connection:
-            if not embedding.unembedded(connection, generation, only):
+            if not (waiting := embedding.unembedded(connection, generation, only)):
                 return 0
-        try_gpu = self.settings.gpu == "auto"
-        with self.filling(generation):
-            return embedding.embed_missing(
-                self.catalog, generation, embedder, only, on_progress, try_gpu=try_gpu
-            )
+        with (
+            self.filling(generation),
+            gpu_for(embedder.runtime, sum(waiting.values()), self.settings) as gpu,
+        ):
+            embed = partial(embedder.embed_passages, gpu=gpu)
+            return embedding.embed_missing(self.catalog, generation, embed, waiting, on_progress)
 
     def _wanted(self, connection: Connection, active: Generation | None) -> str:
         if self.settings.embedder:

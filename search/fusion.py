@@ -66,11 +66,11 @@ class Fusion:
 
     def candidates(self, query: str, hints: Sequence[Hint]) -> dict[int, Candidate]:
         """By passage id. Documents that the query names are searched by themselves, for the rest of it."""
+        meaning = self._meaning(self.scope, query, hints)
         named = self._named(query, hints)
         ranked = sorted(named.weights, key=lambda own: -named.weights[own])[:_MOST_CHOSEN]
         chosen = {own for own in ranked if named.weights[own] >= _CHOSEN_SHARE * named.weights[ranked[0]]}
         apart = bool(chosen) and (named.rest != query or named.weights[ranked[0]] > _CHOSEN_SHARE)
-        meaning = self._meaning(self.scope, query, hints)
         inside: dict[int, Candidate] = {}
         if apart:
             narrow, rest = self.scope.narrowed(chosen), named.rest or query

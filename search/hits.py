@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from wellread.core.errors import InvalidInputError
-from wellread.core.passages import PassageKind
+from wellread.core.passages import Passage, PassageKind
+from wellread.search.entries import Entry
 
 _DATE = re.compile(r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?")
 
@@ -65,3 +66,36 @@ class Hit:
     signals: Mapping[str, float] = field(default_factory=dict, compare=False)
     context: str = field(default="", repr=False)
     named: str = field(default="", repr=False, compare=False)
+
+    @classmethod
+    def of(
+        cls,
+        passage: Passage,
+        ordinal: int,
+        copies: Sequence[Entry],
+        signals: Mapping[str, float] | None = None,
+        named: str = "",
+    ) -> "Hit":
+        """The passage as it stands in the first of the documents that have it."""
+        entry, member, first_row = copies[0], passage.member, passage.first_row
+        source, *others = (f"{copy.source}/{member}" if member else copy.source for copy in copies)
+        return cls(
+            entry.id,
+            source,
+            passage.page,
+            passage.heading,
+            passage.text,
+            sum(signals.values()) if signals else 0.0,
+            passage.title,
+            entry.date,
+            entry.collection,
+            passage.sheet,
+            (first_row, passage.last_row) if first_row and passage.last_row else None,
+            tuple(others),
+            passage.kind,
+            passage.body_start,
+            ordinal,
+            signals or {},
+            passage.context,
+            named,
+        )

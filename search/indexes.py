@@ -81,9 +81,7 @@ class Indexes:
         def fill() -> None:
             with suppress(StorageError):  # `publish` meets the same error.
                 while not done.is_set():
-                    with self._keeping_up:
-                        if not self._closing.is_set():
-                            self.chroma.keep_up(failed)
+                    self._apply(failed)
                     done.wait(_FILL_SECONDS)
 
         thread = threading.Thread(target=fill, name="wellread-index", daemon=True)
@@ -102,10 +100,8 @@ class Indexes:
 
     def keep_up(self) -> None:
         """Apply to Chroma what any process has written, unless another is doing so."""
-        with self._keeping_up:
-            if not self._closing.is_set():
-                self._is_followed = True
-                self.chroma.keep_up(self._closing)
+        self._is_followed = True
+        self._apply(self._closing)
 
     def nearest(self, query: Floats, limit: int, scope: Scope) -> Found:
         worth_attaching = scope.vectors >= (EXACT_BELOW if self._is_remote else OPEN_CHROMA_FROM)
@@ -126,6 +122,11 @@ class Indexes:
         self._closing.set()
         with self._keeping_up:
             self.chroma.close()
+
+    def _apply(self, stop: threading.Event) -> None:
+        with self._keeping_up:
+            if not self._closing.is_set():
+                self.chroma.keep_up(stop)
 
     def _from_chroma(self, query: Floats, limit: int, scope: Scope) -> Found | None:
         """Chroma's answer, with what it has not applied yet searched exactly."""

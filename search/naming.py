@@ -37,6 +37,7 @@ _CONCENTRATED_FROM = 0.6
 ShareWithin = Callable[[str, Collection[int]], float]
 # For each key, the contents that have it and how much it weighs there.
 _Table = dict[str, dict[int, float]]
+_Entries = Mapping[int, Sequence[Entry]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,27 +88,38 @@ def _names_of(copies: Sequence[Entry]) -> tuple[dict[str, float], dict[str, floa
     return filed, printed
 
 
+def _tables(entries: _Entries, without: _Entries) -> tuple[_Table, _Table]:
+    """The filed and the printed names of those contents that are not just so in `without`."""
+    tables = _Table(), _Table()
+    for content, copies in entries.items():
+        if without.get(content) != copies:
+            for table, weights in zip(tables, _names_of(copies), strict=True):
+                for key, weight in weights.items():
+                    table.setdefault(key, {})[content] = weight
+    return tables
+
+
+def _changed(table: _Table, gone: _Table, new: _Table) -> _Table:
+    """A copy, which shares what has not changed."""
+    table = dict(table)
+    for key in gone.keys() | new.keys():
+        contents = dict(table.pop(key, ()))
+        for content in gone.get(key, ()):
+            del contents[content]
+        if contents := contents | new.get(key, {}):
+            table[key] = contents
+    return table
+
+
 class Names:
     """Given an `earlier` state's names, which stay as they are, it reads only what has changed."""
 
-    def __init__(self, entries: Mapping[int, Sequence[Entry]], earlier: "Names | None" = None) -> None:
+    def __init__(self, entries: _Entries, earlier: "Names | None" = None) -> None:
         self._entries = entries
-        self._filed: _Table = dict(earlier._filed) if earlier else {}
-        self._printed: _Table = dict(earlier._printed) if earlier else {}
         before = earlier._entries if earlier else {}
-        tables, changed = (self._filed, self._printed), (_Table(), _Table())
-        for adding, some, others in ((False, before, entries), (True, entries, before)):
-            for content in [own for own, copies in some.items() if others.get(own) != copies]:
-                for table, own, weights in zip(tables, changed, _names_of(some[content]), strict=True):
-                    for key, weight in weights.items():
-                        if key not in own:
-                            own[key] = dict(table.pop(key, ()))
-                        if adding:
-                            own[key][content] = weight
-                        else:
-                            del own[key][content]
-        for table, own in zip(tables, changed, strict=True):
-            table.update({key: contents for key, contents in own.items() if contents})
+        gone, new = _tables(before, without=entries), _tables(entries, without=before)
+        self._filed: _Table = _changed(earlier._filed, gone[0], new[0]) if earlier else new[0]
+        self._printed: _Table = _changed(earlier._printed, gone[1], new[1]) if earlier else new[1]
 
     @cached_property
     def _sorted(self) -> list[str]:

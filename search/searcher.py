@@ -4,16 +4,16 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Row, bindparam, select
+from sqlalchemy import bindparam, select
 
 from wellread.core.catalog import Catalog
 from wellread.core.errors import InvalidInputError, TooLargeError
 from wellread.core.models.embedder import Embedder
 from wellread.core.models.local import ENGLISH_EMBEDDER, LocalModels
 from wellread.core.models.pool import answering
+from wellread.core.passages import Passage
 from wellread.core.schema.library import passages
 from wellread.search.directory import Scope, passes
-from wellread.search.entries import Entry
 from wellread.search.fusion import Candidate, Fusion
 from wellread.search.hits import EVERYTHING, Filter, Hit
 from wellread.search.keywords import DamagedIndexError
@@ -31,8 +31,7 @@ _SPARE_READ = 15
 # About a page.
 _SHORT_DOCUMENT = 4
 
-_COLUMNS = "id member page heading text title sheet first_row last_row kind body_start ordinal context"
-_PASSAGES = select(*passages.c[tuple(_COLUMNS.split())]).where(
+_PASSAGES = select(*passages.c["id", "ordinal", *Passage.__match_args__]).where(
     passages.c.id.in_(bindparam("ids", expanding=True))
 )
 
@@ -110,9 +109,10 @@ class Searcher:
         """The best candidates as the catalog has them, so that a stale index never shows deleted text."""
         best = sorted(found, key=lambda own: -found[own].score)[:limit]
         with self._catalog.read() as connection:
-            rows = {row[0]: row for row in connection.execute(_PASSAGES, {"ids": best})}
+            rows: dict[int, Any] = {row[0]: row for row in connection.execute(_PASSAGES, {"ids": best})}
         return [
-            _hit(rows[own], scope.entries[found[own].content_id], found[own]) for own in best if own in rows
+            Hit.of(row, row.ordinal, scope.entries[one.content_id], one.signals, one.named)
+            for row, one in ((rows[own], found[own]) for own in best if own in rows)
         ]
 
 
@@ -123,31 +123,3 @@ def check_query(query: str) -> None:
         raise TooLargeError(f"the question has {len(query):,} characters, and the limit is {LONGEST_QUERY:,}")
     if not query.isascii() and any("\ud800" <= character <= "\udfff" for character in query):
         raise InvalidInputError("the question is not valid Unicode text: check the terminal's encoding")
-
-
-def _hit(row: Row[*tuple[Any, ...]], copies: Sequence[Entry], candidate: Candidate) -> Hit:
-    _, member, page, heading, text, title, sheet, first_row, last_row, kind, body_start, ordinal, context = (
-        row
-    )
-    source, *others = (f"{copy.source}/{member}" if member else copy.source for copy in copies)
-    entry = copies[0]
-    return Hit(
-        entry.id,
-        source,
-        page,
-        heading,
-        text,
-        candidate.score,
-        title,
-        entry.date,
-        entry.collection,
-        sheet,
-        (first_row, last_row) if first_row else None,
-        tuple(others),
-        kind,
-        body_start,
-        ordinal,
-        candidate.signals,
-        context,
-        candidate.named,
-    )

@@ -14,6 +14,7 @@ from tokenizers import ByteLevelBPETokenizer, Tokenizer, processors
 from wellread.core.models import bert
 from wellread.core.models.local import DEFAULT_WINDOWS
 from wellread.core.models.manifest import GRAPH_FILE, TOKENIZER_FILE, Manifest, Task, fingerprint_of
+from wellread.core.models.runtime import save_tokenizer
 
 _WEIGHTS = "model.safetensors"
 
@@ -28,7 +29,7 @@ def convert(name: str, task: Task, folder: Path, *, offline: bool) -> None:
     wanted = ["*.json", "merges.txt", _WEIGHTS]
     source = Path(snapshot_download(name, allow_patterns=wanted, local_files_only=offline))
     config, weights = json.loads((source / "config.json").read_bytes()), load_file(source / _WEIGHTS)
-    _tokenizer(source).save(str(folder / TOKENIZER_FILE), pretty=False)
+    save_tokenizer(_tokenizer(source), folder)
     (folder / GRAPH_FILE).write_bytes(bert.graph_of(config, weights, task).SerializeToString())
     window = DEFAULT_WINDOWS[name, task]
     fingerprint = fingerprint_of(weights.values(), ["mean"] if task == "embed" else [], "", "", window)
@@ -37,10 +38,7 @@ def convert(name: str, task: Task, folder: Path, *, offline: bool) -> None:
 
 def _tokenizer(source: Path) -> Tokenizer:
     if (source / TOKENIZER_FILE).exists():
-        tokenizer = Tokenizer.from_file(str(source / TOKENIZER_FILE))
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        return tokenizer
+        return Tokenizer.from_file(str(source / TOKENIZER_FILE))
     # The span model comes with RoBERTa's older pair of files.
     pairs = ByteLevelBPETokenizer(str(source / "vocab.json"), str(source / "merges.txt"))
     end, start = ((mark, pairs.token_to_id(mark)) for mark in ("</s>", "<s>"))

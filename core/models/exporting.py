@@ -12,9 +12,9 @@ from onnxruntime.transformers.fusion_options import FusionOptions
 from onnxruntime.transformers.optimizer import optimize_model
 from tokenizers import Tokenizer
 
-from wellread.core.models.manifest import GRAPH_FILE, TOKENIZER_FILE, TORCH_FOLDER, Manifest, Task
+from wellread.core.models.manifest import GRAPH_FILE, TORCH_FOLDER, Manifest, Task
 from wellread.core.models.reference import Reference
-from wellread.core.models.runtime import Feed, feed_for, load_graph
+from wellread.core.models.runtime import Feed, feed_for, load_graph, save_tokenizer
 
 _LEAST_AGREEMENT = 0.97
 _PROBES = (
@@ -31,9 +31,7 @@ def export(name: str, task: Task, folder: Path, *, offline: bool) -> None:
     tokenizer = Tokenizer.from_str(
         getattr(reference.tokenizer, "backend_tokenizer", reference.tokenizer).to_str()
     )
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
+    save_tokenizer(tokenizer, folder)
     tokenizer.enable_truncation(reference.window)
     probes = [
         feed_for(

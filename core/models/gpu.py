@@ -14,6 +14,7 @@ import numpy as np
 
 from wellread.core.catalog import batches
 from wellread.core.models.runtime import Floats, Runtime, feed_for
+from wellread.core.settings import Settings
 from wellread.core.workers import Worker, WorkerError, module_command
 
 if TYPE_CHECKING:
@@ -30,9 +31,10 @@ _seen_none = threading.Event()
 
 
 @contextmanager
-def gpu_for(runtime: Runtime, passages: int) -> Iterator["Gpu | None"]:
+def gpu_for(runtime: Runtime, passages: int, settings: Settings) -> Iterator["Gpu | None"]:
     """None for too few passages, for a model that cannot be batched, and where there can be no GPU."""
-    if passages >= LEAST_PASSAGES and "attention_mask" in runtime.manifest.inputs and may_have_gpu():
+    is_wanted = settings.gpu == "auto" and passages >= LEAST_PASSAGES
+    if is_wanted and "attention_mask" in runtime.manifest.inputs and may_have_gpu():
         with closing(Gpu(runtime)) as gpu:
             yield gpu
     else:

@@ -34,6 +34,13 @@ def feed_for(encodings: Sequence["Encoding"], inputs: Sequence[str]) -> Feed:
     return feed
 
 
+def save_tokenizer(tokenizer: "Tokenizer", folder: Path) -> None:
+    """Without the padding and truncation that it came with."""
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
+
+
 def load_graph(path: Path) -> Run:
     import onnxruntime
 
