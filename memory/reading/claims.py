@@ -160,8 +160,8 @@ _LIMITED = pattern(
     |in (?:the )?(?:summer|winter))\b|如果|的时候|周末"""
 )
 _PARTS = pattern(
-    r"""[,;，；。!！:：]|\.(?!\w)|\b(?:but|because|so|since|as(?= i\b| it\b| they\b)|due to
-    |and(?= i\b| now\b))\b|但是?|因为|所以"""
+    r"""[;，；。!！:：]|(?<!\d),|,(?!\d{3}(?!\d))|\.(?!\w)|\b(?:but|because|so|since|as(?= i\b| it\b| they\b)
+    |due to|and(?= i\b| now\b))\b|但是?|因为|所以"""
 )
 _SUBJECT = pattern(
     rf"""^(?:(?:my|our|(?:the )?user's) (?:(?:older|younger|little|big|best) )?|我家?的?)(?P<who>{RELATIVES})
@@ -188,7 +188,9 @@ _MEAT = pattern(
     r"""^(?:have )?(?:started |(?:gone |went |am )?back to |am )?eat(?:ing)? (?:of )?(?:meat|chicken|beef|pork
     |steak)$|^吃[肉荤]$"""
 )
-_NUMBER = pattern(r"\b(?:\d+|one|two|three|four|five|six|seven)\b|\d+|[一两二三四五六七八九十](?=[个只条点])")
+_NUMBER = pattern(
+    r"\d+(?:,\d{3}(?!\d))*|\b(?:one|two|three|four|five|six|seven)\b|[一两二三四五六七八九十](?=[个只条点])"
+)
 _SEVERAL = pattern(r"\b(?:and|or|two|three|four|both)\b|[和与、及两]")
 _HAN_PAIR = re.compile(f"[{HAN}]{{2}}")
 
@@ -297,7 +299,7 @@ def _claims(
 def _stances(claim: Claim, thing: str) -> Iterator[Claim]:
     if claim.value or claim.slot == "end":
         yield Claim(*claim.key, claim.main, bool(_SEVERAL.search(thing)))
-    numbers = _NUMBER.findall(thing)
+    numbers = [number.replace(",", "") for number in _NUMBER.findall(thing)]
     if len(numbers) == 1 and claim.slot in ("have", "do") and claim.holds:
         counted = " ".join(sorted(key_words(_NUMBER.sub(" ", thing))))
         yield Claim(claim.subject, f"count {counted}", frozenset(numbers), True, claim.main)

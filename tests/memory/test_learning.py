@@ -45,6 +45,12 @@ def test_a_change_need_not_name_what_it_ends(talk, old, new):
     assert talk.facts() == [new]
 
 
+@pytest.mark.parametrize("said", ["My salary is {} euros.", "I earn {} euros a year."])
+def test_a_number_with_thousands_is_one_value(talk, said):
+    talk(*map(said.format, ("52,000", "52,500")))
+    assert talk.facts() == [said.format("52,500")]
+
+
 def test_a_fact_keeps_its_kind_and_its_message(talk):
     heard = talk("我吃素")
     (fact,) = heard.remembered
