@@ -13,7 +13,7 @@ from wellread.core.errors import NotFoundError
 from wellread.core.schema.memory import chores, facts, mentions, messages, sessions, summaries, traces, users
 from wellread.memory.book import Entry
 from wellread.memory.reading.reconcile import Said, repeats
-from wellread.memory.recall.features import features
+from wellread.memory.recall.features import features, term_codes
 from wellread.memory.records import Fact
 from wellread.memory.redaction import Imprint, blank, bury, cut
 from wellread.memory.spaces import SPACES
@@ -125,7 +125,8 @@ class Eraser:
         buried = [imprint.said.text for imprint in imprints]
         changed: list[tuple[MessageRow, str]] = []
         replying: set[int] = set()
-        for row in connection.execute(MESSAGES.where(_m.user_id == user.id).order_by(_m.number)):
+        said = MESSAGES.add_columns(_m.features).where(_m.user_id == user.id).order_by(_m.number)
+        for row in connection.execute(said):
             details = json.dumps(row.details, ensure_ascii=False) if row.details else ""
             # A reply to the fact, or one that used it, can give it away in any words.
             if row.role == "assistant" and (row.session_number in replying or _uses(details, ids, imprints)):
@@ -146,7 +147,9 @@ class Eraser:
         written = select(summaries.c.number, summaries.c.written).where(
             summaries.c.user_id == user.id, func.length(summaries.c.written) > 0
         )
-        stale = {number for number, text in connection.execute(written) if _suspects(text, imprints)}
+        stale = {
+            number for number, text in connection.execute(written) if _suspects(text, "assistant", imprints)
+        }
         for session in stale | {row.session_number for row, _ in changed}:
             self._store.window.refold(connection, user.id, session)
 
@@ -165,16 +168,18 @@ def _uses(details: str, fact_ids: Sequence[str], imprints: Sequence[Imprint]) ->
     )
 
 
-def _suspects(text: str, imprints: Sequence[Imprint]) -> list[Imprint]:
-    lowered = text.lower()
-    return [imprint for imprint in imprints if imprint.may_be_in(lowered)]
+def _suspects(
+    text: str, role: str, imprints: Sequence[Imprint], stored: bytes | None = None
+) -> list[Imprint]:
+    terms = term_codes(stored or features(text))
+    return [imprint for imprint in imprints if imprint.may_be_in(text, role, terms)]
 
 
 def _cut(
     row: MessageRow, content: str, imprints: Sequence[Imprint], spared: Sequence[str]
 ) -> tuple[str, list[str]]:
     """`spared` are the quotes of the facts that stay."""
-    if not (suspects := _suspects(content, imprints)):
+    if not (suspects := _suspects(content, row.role, imprints, row.features)):
         return content, []
 
     def doomed(text: str) -> bool:

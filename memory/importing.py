@@ -112,7 +112,8 @@ class Importer:
 
     def _obey(self, user: User, session: str, arrival: _Arrival) -> str:
         with self._store.catalog.read() as connection:
-            content = Graves(connection, user).without_erased(arrival.content, "user", arrival.at)
+            graves = Graves(connection, user, live=True)
+            content = graves.without_erased(arrival.content, "user", arrival.at)
         at = time.time() if arrival.at is None else arrival.at
         obeyed = [
             content[request.start : request.end]
@@ -130,11 +131,11 @@ class Importer:
         while True:
             with self._store.catalog.read() as connection:
                 before = find_user(connection, user.id)
-                graves = Graves(connection, user)
-            # The user was erased during the import.
-            if before is None or before.salt != user.salt:
-                return Imported(0, len(run))
-            kept = [replace(a, content=graves.without_erased(a.content, a.role, a.at)) for a in run]
+                # The user was erased during the import.
+                if before is None or before.salt != user.salt:
+                    return Imported(0, len(run))
+                graves = Graves(connection, user, live=True)
+                kept = [replace(a, content=graves.without_erased(a.content, a.role, a.at)) for a in run]
             if outcome := self._try_run(before, session, kept):
                 return outcome
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from wellread.core.catalog import Catalog
 from wellread.core.schema.memory import erasures
@@ -14,11 +14,14 @@ from wellread.memory.reading.claims import key_words
 from wellread.memory.reading.clauses import clauses
 from wellread.memory.reading.patterns import FIRST_PERSON, SECOND_PERSON, plain
 from wellread.memory.reading.reconcile import Said, repeats, spelling
+from wellread.memory.recall.features import code
 from wellread.memory.transcript import ERASED
 from wellread.memory.users import User
 
-# A stem starts like its word for about this many letters.
-_STEM_LETTERS = 4
+# Forgetting everything leaves a grave for each message. Past this many, each text is looked up.
+_FEW_GRAVES = 1000
+_GRAVES = select(erasures.c.digest, erasures.c.at).where(erasures.c.user_id == bindparam("user"))
+_GRAVE = _GRAVES.with_only_columns(erasures.c.at).where(erasures.c.digest == bindparam("digest"))
 
 
 @dataclass(frozen=True)
@@ -33,11 +36,15 @@ class Imprint:
         reading = self.said.reading
         return reading.words & {word for c in reading.claims if c.main for word in c.value} or reading.words
 
-    def may_be_in(self, lowered: str) -> bool:
-        """A quick test that lets a scan skip most messages."""
-        if not lowered.isascii() or self.said.spelling in lowered:
-            return True
-        return any(mark[: min(_STEM_LETTERS, max(len(mark) - 1, 1))] in lowered for mark in self.marks)
+    @cached_property
+    def _codes(self) -> tuple[frozenset[int], frozenset[int]]:
+        return frozenset(map(code, self.marks)), frozenset(map(code, key_words(self.said.text)))
+
+    def may_be_in(self, text: str, role: str, terms: frozenset[int]) -> bool:
+        """A quick test on the codes of the text's terms, which lets a scan skip most messages."""
+        marks, words = self._codes
+        marked = bool(marks) and (marks <= terms if role == "user" else not marks.isdisjoint(terms))
+        return marked or words <= terms or self.said.spelling in text.lower()
 
     def told_by_user(self, text: str) -> bool:
         if self._is_spelled_in(text):
@@ -91,18 +98,22 @@ def bury(catalog: Catalog, connection: Connection, user: User, texts: Iterable[s
 
 
 class Graves:
-    """What a user has had erased."""
+    """What a user has had erased. With `live`, it may read more later, so the connection must stay open."""
 
-    def __init__(self, connection: Connection, user: User) -> None:
+    def __init__(self, connection: Connection, user: User, *, live: bool = False) -> None:
         self._user = user
-        rows = connection.execute(
-            select(erasures.c.digest, erasures.c.at).where(erasures.c.user_id == user.id)
-        )
+        rows = connection.execute(_GRAVES.limit(_FEW_GRAVES) if live else _GRAVES, {"user": user.id})
         self._erased_at: dict[bytes, float] = {row.digest: row.at for row in rows}
+        self._rest = connection if live and len(self._erased_at) == _FEW_GRAVES else None
 
     def holds(self, text: str, at: float | None) -> bool:
         """Text dated after its erasure was said anew."""
-        erased_at = self._erased_at.get(self._user.digest(spelling(text))) if self._erased_at else None
+        if not self._erased_at:
+            return False
+        digest = self._user.digest(spelling(text))
+        erased_at = self._erased_at.get(digest)
+        if erased_at is None and self._rest is not None:
+            erased_at = self._rest.scalar(_GRAVE, {"user": self._user.id, "digest": digest})
         return erased_at is not None and (at is None or at <= erased_at)
 
     def without_erased(self, content: str, role: str, at: float | None) -> str:

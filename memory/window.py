@@ -24,6 +24,8 @@ _MOST_WINDOW_MESSAGES = 200
 _READ_CHARACTERS = 2000
 # A line loses half its worth over this many messages.
 _HALF_LIFE = 100
+# So older lines would not last, and a summary is made again from this many messages.
+_REFOLDED = 10 * _HALF_LIFE
 
 _m = messages.c
 _SUMMARY = select(summaries).where(summaries.c.number == bindparam("session"))
@@ -79,12 +81,12 @@ class Window:
             shown = self._fit(list(map(message_from, rows)))
         return summary_text(summary, usable), tuple(m for m in shown if is_usable(m.documents, usable))
 
-    def fold(self, connection: Connection, user: str, session: int) -> bool:
+    def fold(self, connection: Connection, user: str, session: int, after: int = 0) -> bool:
         """Move the turns that have left the window into the summary, and say whether there were any."""
         if self._settings.history != "summary":
             return False
         summary = find_summary(connection, session)
-        through = summary.through if summary else 0
+        through = summary.through if summary else after
         leaving = _AFTER.order_by(_m.number)
         if kept := self._window(connection, session, through):
             leaving = leaving.where(_m.number < kept[0].number)
@@ -106,7 +108,8 @@ class Window:
     def refold(self, connection: Connection, user: str, session: int) -> None:
         """Make the summary again, because text that it may hold was removed."""
         connection.execute(delete(summaries).where(summaries.c.number == session))
-        self.fold(connection, user, session)
+        latest = select(_m.number).where(_m.session_number == session).order_by(_m.number.desc())
+        self.fold(connection, user, session, connection.scalar(latest.offset(_REFOLDED).limit(1)) or 0)
 
     def _window(self, connection: Connection, session: int, after: int) -> Sequence[MessageRow]:
         """The most whole turns that fit. The last one stays even if it does not, and is clipped when read."""

@@ -44,6 +44,11 @@ def features(content: str) -> bytes:
     return struct.pack(f"<4?I{len(codes)}I", *flags, len(terms), *codes)
 
 
+def term_codes(stored: bytes) -> frozenset[int]:
+    (length,) = struct.unpack_from("<4xI", stored)
+    return frozenset(struct.unpack_from(f"<8x{length}I", stored))
+
+
 class Features:
     """Those of many messages. Each term and each specific comes with the place of its message among them."""
 

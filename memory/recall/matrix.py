@@ -21,7 +21,7 @@ class Matrix:
 
     def size(self, length: int) -> int:
         """The bytes that it comes to once unpacked."""
-        return length * self._dimensions * self._unpacked.rows.itemsize
+        return length * self._dimensions * np.dtype(np.float32).itemsize
 
     def put(self, positions: ArrayLike, blobs: Sequence[bytes]) -> None:
         self._packed.append((np.asarray(positions), b"".join(blobs)))

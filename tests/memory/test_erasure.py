@@ -7,6 +7,7 @@ from tests.memory.conftest import Talk
 from wellread.core.errors import NotFoundError
 from wellread.core.schema.memory import traces
 from wellread.core.schema.metadata import metadata
+from wellread.memory import redaction, window
 from wellread.memory.records import NewMessage
 
 pytestmark = pytest.mark.storage
@@ -31,6 +32,53 @@ def test_a_forgotten_fact_leaves_its_messages_summary_answers_and_traces(talk, c
     assert "Zanzibar" not in repr((talk.context(), talk.memory.recall("ann", "Zanzibar", 100)))
     assert talk.facts(history=True) == ["I'm allergic to peanuts."]
     assert {"[erased] and I'm allergic to peanuts.", "The water is warm. [erased]"} <= set(talk.messages())
+
+
+@pytest.mark.parametrize(
+    ("fact", "answer"),
+    [
+        ("I earn 52,000 euros.", "Your 52,000 euros would cover it."),
+        ("I live in Zürich.", "As you are in Zurich, take the tram."),
+        ("I live in Berlin.", "You’re in ＢＥＲＬＩＮ, so take the tram."),
+        ("我住在广州。", "你在廣州，可以坐地鐵。"),
+    ],
+)
+def test_a_fact_is_cut_out_in_another_spelling(talk, fact, answer):
+    added = talk.memory.add_fact("ann", fact)
+    talk("What now?", answer=answer)
+    talk.memory.forget("ann", added.id)
+    assert talk.messages() == ["What now?", "[erased]"]
+
+
+def test_forgetting_parses_only_the_messages_that_may_hold_the_fact(talk, monkeypatch):
+    fact = talk("我住在上海。", "早上的会议几点开始？", "Where’s the café?", "我住在上海。").remembered[0]
+    parsed, clauses = [], redaction.clauses
+    monkeypatch.setattr(redaction, "clauses", lambda text: parsed.append(text) or clauses(text))
+    talk.memory.forget("ann", fact.id)
+    assert "上海" not in repr(talk.messages())
+    assert not {"早上的会议几点开始？", "Where’s the café?"} & set(parsed)
+
+
+def test_a_long_sessions_summary_is_made_again_from_its_latest_messages(talk, on_disk, monkeypatch):
+    monkeypatch.setattr(window, "_REFOLDED", 20)
+    fact = talk("I live in Zanzibar.").remembered[0]
+    talk("My locker is Kestrel 4471 in Block Nine.", *(f"What is rule {number}?" for number in range(12)))
+    assert "Kestrel" in talk.context().summary
+    talk.memory.forget("ann", fact.id)
+    summary = talk.context().summary
+    assert "rule" in summary and "Kestrel" not in summary
+    assert not on_disk("Zanzibar")
+
+
+def test_nothing_comes_back_from_among_many_graves(talk, on_disk, monkeypatch):
+    monkeypatch.setattr(redaction, "_FEW_GRAVES", 2)
+    history = [NewMessage("user", f"Where is quokka {number}?") for number in range(6)]
+    talk.memory.import_messages("ann", "zoo", history)
+    saved = talk.memory.export("ann")
+    talk("Forget everything about me.")
+    talk.memory.import_messages("ann", "again", [*history, NewMessage("user", "Where is the wombat?")])
+    talk.memory.restore("ann", saved)
+    assert on_disk("wombat") and not on_disk("quokka")
 
 
 def test_forgetting_spares_what_only_shares_a_word(talk):
