@@ -196,11 +196,12 @@ class Turn:
 
     def _quoted(self, task: Assignment) -> Reply:
         """A fact stated beside a question counts as if it had been said earlier, unless it is the subject."""
-        whole, heard = quoted(self._job, task), self._opening.heard
-        if not (heard.asks and heard.rest):
-            return whole
-        alone = quoted(self._job, replace(task, question=heard.rest))
-        return alone if alone.memories or (alone.citations and not whole.citations) else whole
+        heard = self._opening.heard
+        alone = quoted(self._job, replace(task, question=heard.rest)) if heard.asks and heard.rest else None
+        if alone and alone.memories:
+            return alone
+        whole = quoted(self._job, task)
+        return alone if alone and alone.citations and not whole.citations else whole
 
     def _remembered(self, *, notes: bool = False) -> Reply | None:
         user, session, text = self._question.user, self._job.context.session, self._question.text

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from wellread.agent.checking import names, own_words, prose, translation
@@ -86,13 +87,18 @@ class _Check:
         if missing:
             return Checked("unsupported", claim.text, missing=tuple(dict.fromkeys(missing)))
         if not (by_figure or prose.is_covered(wording, self.chosen)):
-            self.chosen = translation.match_prose(claim, self.sources, self.rank)
+            self.chosen = self._translated
         declines = own_words.DECLINES.search(wording.text) and not by_figure
         if not by_figure and all(source.kind == "user" for source in self.chosen.values()):
             self.doubtful |= own_words.is_swapped(wording, [statement.text for statement in self.chosen])
         if self.doubtful or declines or not self.chosen or prose.is_reversed(wording, self.chosen):
             return Checked("unverified", claim.text)
         return Checked("supported", claim.text, tuple(_quotes(self.chosen | self._tables_queried())))
+
+    @cached_property
+    def _translated(self) -> prose.Chosen:
+        """The statement in the other language that the sentence renders, if there is one."""
+        return translation.match_prose(self.claim, self.sources, self.rank)
 
     def _has_figure(self, figure: Figure, found: Sequence[Place], place: Place | None) -> bool:
         wording = self.claim.wording
@@ -198,7 +204,7 @@ class _Check:
         if used or all(foreign):
             return any(foreign)
         # A passage in the other language that merely came along excuses nothing.
-        return bool(translation.match_prose(claim, passages, self.rank))
+        return bool(self._translated)
 
 
 def _quotes(chosen: prose.Chosen) -> Iterator[tuple[Evidence, str]]:

@@ -15,11 +15,12 @@ from wellread.agent.longer.key_sentences import Quote, quotes_in
 from wellread.agent.longer.survey import mention_of
 from wellread.agent.longer.workflows import Run, workflow
 from wellread.agent.loop import work
+from wellread.agent.quoting.fits import Fits
 from wellread.agent.quoting.rewording import reworded
 from wellread.agent.replies import Reply
 from wellread.agent.running import Running
 from wellread.agent.wording import phrase, prompt_text
-from wellread.core.language import HAN, is_english
+from wellread.core.language import HAN
 from wellread.core.passages import own_heading
 from wellread.core.terms import content_terms
 from wellread.search.hits import Hit
@@ -103,16 +104,13 @@ def _read(job: Job, aspects: Sequence[str], hits: Sequence[Hit]) -> tuple[list[Q
         readable = {quote: f"{quote.hit.heading}: {quote.text}" for quote in everything}
         likely = sorted(readable, key=lambda quote: -len(words & set(content_terms(readable[quote]))))
         likely = likely[: _MOST_RANKED // len(aspects)]
-        above, covered = dict[Quote, float](), False
-        for english in (True, False):
-            own = [
-                quote for quote in likely if (is_english(aspect) and is_english(quote.hit.text)) == english
-            ]
-            if own:
-                reranker = job.context.services.models.reranker(english=english)
-                scores = reranker.score(aspect, [readable[quote] for quote in own])
-                above |= {quote: score - _TOUCHES[english] for quote, score in zip(own, scores, strict=True)}
-                covered |= max(scores) > _COVERS[english]
+        fits, above, covered = Fits(job.context.services.models, aspect), dict[Quote, float](), False
+        for quote, fit in zip(
+            likely, fits.of([(quote.hit, readable[quote]) for quote in likely]), strict=True
+        ):
+            english = fits.in_english(quote.hit)
+            above[quote] = fit - _TOUCHES[english]
+            covered |= fit > _COVERS[english]
         if above and (covered or mention_of(aspect, hits)):
             ranked.append(_on_topic(above))
         else:

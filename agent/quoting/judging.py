@@ -4,10 +4,12 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from wellread.agent.quoting import synonyms
 from wellread.agent.quoting.conversation import Asked
 from wellread.agent.quoting.editions import are_editions
+from wellread.agent.quoting.fits import LONGEST_QUESTION, Fits
 from wellread.agent.quoting.inquiry import Inquiry, is_named, is_of_a_namesake
 from wellread.agent.quoting.reports import is_near_miss, thing_owned
 from wellread.agent.quoting.units import Unit, label, shortened, units_of
@@ -21,8 +23,6 @@ _PASSAGES_JUDGED = 4
 _PASSAGES_READ = 3
 _PASSAGES_SPANNED = 2
 _MOST_UNITS = 30
-# Each character of the question is read again with every unit.
-_LONGEST_QUESTION = 600
 
 # Scores are in the reranker's logits. Tuned together on wiki-en, wiki-zh and followups.
 _PASSAGE_BEHIND = 5.0
@@ -82,12 +82,14 @@ class Judge:
     asked: Asked
     rarities: Mapping[str, float]
 
-    def weigh(self, hits: Sequence[Hit]) -> Verdict:
+    def weigh(self, hits: Sequence[Hit], inquiry: Inquiry | None) -> Verdict:
         """`hits` are best first. Where the question names a document, no other may answer for it."""
         if any(map(is_named, hits)):
             hits = [hit for hit in hits if hit.named or hit.page is None]
-        inquiry, hits = Inquiry.of(self.asked, hits), hits[:_PASSAGES_JUDGED]
-        fits = self._fits([(hit, label(hit, hit.text) + in_context(hit.context, hit.text)) for hit in hits])
+        hits = hits[:_PASSAGES_JUDGED]
+        fits = self._fits.of(
+            [(hit, label(hit, hit.text) + in_context(hit.context, hit.text)) for hit in hits]
+        )
         by_promise = sorted(zip(hits, fits, strict=True), key=lambda pair: -pair[1] - _SEARCH * pair[0].score)
         floor = min(by_promise[0][1], max(fits) - _PASSAGE_BEHIND)
         read = [
@@ -131,7 +133,7 @@ class Judge:
         asked = self.asked
         covered = [(unit, prior, self.coverage(unit.reading)) for unit, prior in priors]
         covered = sorted(covered, key=lambda entry: -entry[1] - _COVERAGE * entry[2])[:_MOST_UNITS]
-        fits = self._fits([(unit.hit, unit.reading) for unit, _, _ in covered])
+        fits = self._fits.of([(unit.hit, unit.reading) for unit, _, _ in covered])
         # The earlier question's words pull towards its own answer, so a follow-up's words count for more.
         weight = _UNIT_COVERAGE + (_FOLLOW_UP if asked.subject else 0)
         judged = [
@@ -166,22 +168,12 @@ class Judge:
         """The rerankers learned on prose, and underrate a row asked for by its key and a column."""
         return _ADDRESSED * self.coverage(unit.wording) if unit.is_addressed_by(self.rarities.keys()) else 0.0
 
-    def _in_english(self, hit: Hit) -> bool:
-        return is_english(self.asked.whole) and is_english(hit.text)
+    @cached_property
+    def _fits(self) -> Fits:
+        return Fits(self.models, self.asked.whole)
 
-    def _fits(self, texts: Sequence[tuple[Hit, str]]) -> list[float]:
-        """The English reranker is faster and sharper, so it takes every pair that it can read."""
-        english = {hit: self._in_english(hit) for hit in {hit for hit, _ in texts}}
-        scores = {
-            own: iter(
-                self.models.reranker(english=own).score(
-                    self.asked.whole[-_LONGEST_QUESTION:],
-                    [text for hit, text in texts if english[hit] == own],
-                )
-            )
-            for own in set(english.values())
-        }
-        return [next(scores[english[hit]]) for hit, _ in texts]
+    def _in_english(self, hit: Hit) -> bool:
+        return self._fits.in_english(hit)
 
     def _circumstantial(self, best: Unit) -> float:
         """What speaks for a unit besides the rerankers: its words, its meaning and the conversation."""
@@ -246,7 +238,7 @@ class Judge:
     def _with_spans(self, ranked: Sequence[Judged], hits: Sequence[Hit]) -> tuple[list[Judged], float]:
         """The units ranked again, and what the best span adds to the evidence."""
         spans = self.models.span_finder().find(
-            self.asked.question[:_LONGEST_QUESTION], [label(hit, hit.text) + hit.text for hit in hits]
+            self.asked.question[:LONGEST_QUESTION], [label(hit, hit.text) + hit.text for hit in hits]
         )
         starts = [span.start - len(label(hit, hit.text)) for hit, span in zip(hits, spans, strict=True)]
         gains = [min(max(span.margin, _SPAN_LEAST), _SPAN_MOST) for span in spans]

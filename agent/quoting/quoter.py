@@ -50,15 +50,10 @@ class Quoter:
         """A turn's first search, in the light of the conversation. Rules for the user's case come last."""
         asked = in_conversation(question, history)
         if whole := spelled_out(asked):
-            hits = self.retrieve(whole, where)
-            if _is_put_to_a_firm(whole, hits):
+            hits, inquiry = self._search(Asked(whole), where)
+            if _is_put_to_a_firm(whole, inquiry):
                 return hits
-        hits = self._searcher.search(question, HITS, where, hints=asked.hints)
-        if _year_hides_the_firm(question, hits):
-            others = self._searcher.search(undated(question), HITS, where, hints=asked.hints)
-            hits = others if Inquiry.of(asked, others) else hits
-        if inquiry := Inquiry.of(asked, hits):
-            hits = reports.with_statement(self._searcher, where, inquiry, hits)
+        hits, _ = self._search(asked, where)
         if circumstances.is_about_the_asker(asked.whole) and (
             cases := circumstances.cases_for(asked.whole, facts)
         ):
@@ -74,18 +69,23 @@ class Quoter:
     ) -> Reply:
         """`facts` are the user's circumstances. Those that chose the quote are in the reply's `memories`."""
         asked = in_conversation(reworded(question, hits), history)
-        if (whole := spelled_out(asked)) and _is_put_to_a_firm(whole, hits):
+        whole = spelled_out(asked)
+        inquiry = Inquiry.of(Asked(whole), hits) if whole else None
+        if _is_put_to_a_firm(whole, inquiry):
             question, asked = whole, Asked(whole)
+        else:
+            inquiry = Inquiry.of(asked, hits)
         if not hits:
             return Reply(phrase("not found", question), "not_found")
         if self.needs_translation(question, hits):
             return Reply(phrase("english only", question), "not_found")
-        inquiry = Inquiry.of(asked, hits)
         if inquiry and (stated := reports.statement(inquiry, hits)):
             return _written([("", stated)])
         judge = Judge(self._models, asked, self._searcher.rarities(asked.terms))
-        verdict = judge.weigh(hits[:HITS])
         declined = Reply(phrase("not found", question), "not_found", nearest=tuple(hits[:_NEAREST]))
+        if all(_misses_follow_up(judge, hit) for hit in hits[:HITS]):
+            return declined
+        verdict = judge.weigh(hits[:HITS], inquiry)
         if verdict.margin <= 0 or _misses_follow_up(judge, verdict.ranked[0].unit.hit):
             return declined
         own, used = self._for_the_user(judge, verdict.ranked[0], hits, facts)
@@ -106,6 +106,16 @@ class Quoter:
         if is_english(question) or not self._searcher.is_english_only():
             return False
         return all(is_english(hit.text) or "keywords" not in hit.signals for hit in hits)
+
+    def _search(self, asked: Asked, where: Filter) -> tuple[list[Hit], Inquiry | None]:
+        hits = self._searcher.search(asked.question, HITS, where, hints=asked.hints)
+        inquiry = None
+        if _year_hides_the_firm(asked.question, hits):
+            others = self._searcher.search(undated(asked.question), HITS, where, hints=asked.hints)
+            hits = others if (inquiry := Inquiry.of(asked, others)) else hits
+        if inquiry := inquiry or Inquiry.of(asked, hits):
+            hits = reports.with_statement(self._searcher, where, inquiry, hits)
+        return hits, inquiry
 
     def _for_the_user(
         self, judge: Judge, best: Judged, hits: Sequence[Hit], facts: Sequence[Fact]
@@ -128,8 +138,7 @@ class Quoter:
         return None, ()
 
 
-def _is_put_to_a_firm(question: str, hits: Sequence[Hit]) -> bool:
-    inquiry = Inquiry.of(Asked(question), hits)
+def _is_put_to_a_firm(question: str, inquiry: Inquiry | None) -> bool:
     return (
         inquiry is not None
         and set(terms(inquiry.firm)) <= set(terms(question))

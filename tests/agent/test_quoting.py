@@ -8,6 +8,7 @@ import pytest
 from tests.folders import sentence, write
 from tests.ingest.readers.samples import Pdf
 from wellread import Assistant, Filter
+from wellread.core.models.reranker import Reranker
 from wellread.testing import ScriptedModel
 
 SAMPLE = Path(__file__).parents[2] / "data"
@@ -393,3 +394,28 @@ def test_a_follow_up_may_change_only_the_year(accounts):
 def test_the_only_firm_in_reach_need_not_be_named(accounts, question, quotes):
     reply = accounts.ask(question, where=Filter(paths=["kb/NORTHERN*"]))
     assert [citation.quote for citation in reply.citations] == quotes
+
+
+@pytest.fixture
+def ranked(monkeypatch):
+    """Each pair that a reranker reads from here on."""
+    pairs, score = [], Reranker.score
+
+    def counting(self, question, texts):
+        pairs.extend((question, text) for text in texts)
+        return score(self, question, texts)
+
+    monkeypatch.setattr(Reranker, "score", counting)
+    return pairs
+
+
+def test_the_users_own_rule_is_not_ranked_a_second_time(handbook, ranked):
+    reply = talk(handbook, "once", "I'm a contractor.", "How much annual leave do I get?")[-1]
+    assert "Contractors get no paid leave" in reply.answer
+    assert len(ranked) == len(set(ranked)) > 0
+
+
+def test_a_follow_up_that_no_hit_mentions_is_declined_unranked(english, ranked):
+    talk(english, "unranked", "How much annual leave do full-time employees get?")
+    ranked.clear()
+    assert (talk(english, "unranked", "And for astronauts?")[0].status, ranked) == ("not_found", [])

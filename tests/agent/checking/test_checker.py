@@ -300,3 +300,16 @@ def test_an_unrelated_passage_in_the_other_language_does_not_excuse_a_name():
         assert check_sentence(sentence, [LEAVE, SUZHOU]).missing == ("Wang Jianguo",)
     assert check_sentence("The caretaker is Wang Jianguo. [5]", [LEAVE, SUZHOU]).missing == ()
     assert check_sentence("The caretaker is Wang Jianguo.", [SUZHOU]).missing == ()
+
+
+def test_a_sentence_is_ranked_against_the_other_language_once_however_many_names_it_has():
+    ranked = []
+
+    def rank(sentence, texts):
+        ranked.append(sentence)
+        return [1.0] * len(texts)
+
+    checked = check_sentence(
+        "Wang Jianguo drives from Xinghu Street to Jinji Lake.", [LEAVE, SUZHOU], rank=rank
+    )
+    assert (checked.verdict, len(ranked)) == ("supported", 1)
