@@ -13,7 +13,7 @@ _EXTENSIONS = {
     "epub": "epub",
     "mail": "eml mht mhtml",
     "outlook": "msg",
-    "records": "json jsonl ndjson",
+    "records": "json jsonc json5 jsonl ndjson",
     "notebook": "ipynb",
     "archive": "zip",
     "image": "png jpg jpeg tif tiff bmp webp gif",
