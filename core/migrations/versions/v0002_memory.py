@@ -94,6 +94,7 @@ def upgrade() -> None:
         sa.Column("details", sa.JSON(), nullable=False),
         sa.Column("english", sa.LargeBinary(), nullable=True),
         sa.Column("multilingual", sa.LargeBinary(), nullable=True),
+        sa.Column("features", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(
             ["session_number"],
             ["sessions.number"],
