@@ -14,7 +14,7 @@ class Matrix:
     """`length` is the shelf's. A position that has no vector holds zeros."""
 
     def __init__(self, sample: bytes) -> None:
-        self._dimensions = unpack([sample]).shape[1]
+        self._dimensions: int = unpack([sample]).shape[1]
         self._packed: list[tuple[NDArray[np.int64], bytes]] = []
         self._unpacked = Growing(np.float32, self._dimensions)
         self._queried = False
