@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from wellread.api.keys import Keys
     from wellread.ingest.documents import Documents, Totals
     from wellread.ingest.generations import Generations
+    from wellread.ingest.parsers import Spare
     from wellread.ingest.report import IngestReport
     from wellread.ingest.sync import Sync
     from wellread.memory.records import Imported, Message, Usable
@@ -242,10 +243,9 @@ class Assistant:
 
     def close(self) -> None:
         atexit.unregister(self.close)
-        if "_configured" in vars(self):
-            self._configured.close()
-        if "memory" in vars(self):
-            self.memory.close()
+        for name in ("_configured", "memory", "_spare_parser"):
+            if part := vars(self).get(name):
+                part.close()
         self.library.close()
         self.catalog.close()
 
@@ -314,7 +314,13 @@ class Assistant:
 
         return [*configured_workflows(self.settings), *self._given_workflows]
 
+    @_part
+    def _spare_parser(self) -> "Spare":
+        from wellread.ingest.parsers import Spare
+
+        return Spare()
+
     def _sync(self, options: Mapping[str, Any]) -> "Sync":
         from wellread.ingest.sync import IngestOptions, Sync
 
-        return Sync(self.generations, IngestOptions(**options), self.library.adding_text)
+        return Sync(self.generations, IngestOptions(**options), self.library.adding_text, self._spare_parser)

@@ -14,7 +14,7 @@ from wellread.core.settings import Settings
 from wellread.ingest import readers, store
 from wellread.ingest.content import Content
 from wellread.ingest.items import Item
-from wellread.ingest.parsers import Parsers
+from wellread.ingest.parsers import Parsers, Spare
 
 _BATCH_SECONDS = 0.3
 _BATCH_ITEMS = 500
@@ -40,13 +40,14 @@ class Taken:
 class Intake:
     catalog: Catalog
     settings: Settings
+    spare: Spare
     passwords: Sequence[str]
     ocr: bool
     parse: bool = True
 
     def take(self, shares: Iterable[Sequence[Item]]) -> Iterator[list[Taken]]:
         """Batches in the order they finish. A share is begun only once the one before has been dealt with."""
-        parsers = Parsers(self.settings)
+        parsers = Parsers(self.settings, self.spare)
         pool = ThreadPoolExecutor(self.settings.threads, "wellread-read", step_back)
         try:
             for items in shares:

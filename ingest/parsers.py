@@ -12,6 +12,7 @@ from wellread.ingest.content import Content
 
 WORKER_COMMAND = module_command("wellread.ingest.worker")
 _WATCH_SECONDS = 0.1
+_LARGEST_SPARE_BYTES = 100 << 20
 
 
 class _Worker(Worker):
@@ -35,11 +36,45 @@ class _Worker(Worker):
                 member.kill()
 
 
+class Spare:
+    """Keeps one worker between runs, since a small file takes less time to parse than a worker to start."""
+
+    def __init__(self) -> None:
+        self._worker: _Worker | None = None
+        self._lock = threading.Lock()
+
+    def take(self) -> _Worker | None:
+        if (worker := self._swap(None)) and worker.process.poll() is not None:
+            worker.close()
+            return None
+        return worker
+
+    def offer(self, worker: _Worker) -> None:
+        """One that a large file has swollen is ended instead."""
+        import psutil
+
+        size = _LARGEST_SPARE_BYTES
+        with suppress(psutil.Error):
+            size = psutil.Process(worker.process.pid).memory_info().rss
+        if unwanted := self._swap(worker) if size < _LARGEST_SPARE_BYTES else worker:
+            unwanted.close()
+
+    def close(self) -> None:
+        if worker := self._swap(None):
+            worker.close()
+
+    def _swap(self, worker: _Worker | None) -> _Worker | None:
+        with self._lock:
+            worker, self._worker = self._worker, worker
+        return worker
+
+
 class Parsers:
     """Starts a worker for each thread that is parsing at the same time, when first needed."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, spare: Spare) -> None:
         self._settings = settings
+        self._spare = spare
         self._idle: list[_Worker] = []
         self._busy: set[_Worker] = set()
         self._lock = threading.Lock()
@@ -50,7 +85,7 @@ class Parsers:
         with self._lock:
             if self._closed.is_set():
                 raise UnreadableError("was not read, as the run stopped")
-            worker = self._idle.pop() if self._idle else _Worker(WORKER_COMMAND)
+            worker = self._idle.pop() if self._idle else self._spare.take() or _Worker(WORKER_COMMAND)
             worker.heard = time.monotonic()
             self._busy.add(worker)
         reply: Content | UnreadableError | None = None
@@ -74,7 +109,7 @@ class Parsers:
             for worker in self._busy:
                 worker.process.kill()
             while self._idle:
-                self._idle.pop().close()
+                self._spare.offer(self._idle.pop())
 
     def _watch(self) -> None:
         while not self._closed.wait(_WATCH_SECONDS):

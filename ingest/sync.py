@@ -17,6 +17,7 @@ from wellread.ingest.claims import claimed, groups
 from wellread.ingest.generations import Following, Generations
 from wellread.ingest.intake import Intake, Taken
 from wellread.ingest.items import Item, document_id
+from wellread.ingest.parsers import Spare
 from wellread.ingest.report import Change, IngestReport, Problem
 from wellread.ingest.scan import scan
 
@@ -46,11 +47,14 @@ class IngestOptions:
 class Sync:
     """Stores all text first, which keywords then find, and embeds afterwards. Used for one run."""
 
-    def __init__(self, generations: Generations, options: IngestOptions, adding_text: Following) -> None:
+    def __init__(
+        self, generations: Generations, options: IngestOptions, adding_text: Following, spare: Spare
+    ) -> None:
         self._generations = generations
         self._catalog = generations.catalog
         self._options = options
         self._adding_text = adding_text
+        self._spare = spare
         self._report = IngestReport()
         self._abilities = readers.abilities()
         self._started = time.monotonic()
@@ -130,7 +134,12 @@ class Sync:
         """Read and store items. Returns those to read again."""
         options = self._options
         intake = Intake(
-            self._catalog, self._generations.settings, options.passwords, ocr, parse=not options.dry_run
+            self._catalog,
+            self._generations.settings,
+            self._spare,
+            options.passwords,
+            ocr,
+            parse=not options.dry_run,
         )
         again: list[Item] = []
         done = 0

@@ -1,5 +1,7 @@
+import os
 import sys
 
+import psutil
 import pytest
 
 from tests.folders import reasons, sources, write
@@ -39,6 +41,23 @@ def test_a_parser_that_hangs_crashes_or_balloons_costs_only_its_file(misbehaving
     assert "no progress in 5 s" in failed["kb/hang.txt"]
     assert "crashed" in failed["kb/crash.txt"]
     assert "over 300 MB" in failed["kb/balloon.txt"]
+
+
+def parser_processes():
+    return {one for one in psutil.Process().children() if "wellread.ingest.worker" in one.cmdline()}
+
+
+def test_one_parser_serves_run_after_run_is_replaced_if_it_dies_and_ends_with_its_assistant(kb, tmp_path):
+    others = parser_processes()
+    with Assistant(tmp_path / "home") as assistant:
+        assistant.ingest(kb)
+        (kept,) = parser_processes() - others
+        assert assistant.upload({"a.txt": b"Apples keep until March."}).added == 1
+        assert parser_processes() - others == {kept}
+        kept.kill()
+        os.waitid(os.P_PID, kept.pid, os.WEXITED | os.WNOWAIT)
+        assert assistant.upload({"b.txt": b"Pears keep until January."}).added == 1
+    assert parser_processes() <= others
 
 
 def test_a_file_over_the_limit_is_refused_unread(assistant, kb):
