@@ -1,11 +1,9 @@
-"""JSON, JSON Lines and JSON5. A list of like records is a table; the rest is lines of `path: value`."""
+"""JSON and JSON Lines. A list of like records is a table; anything else is lines of `path: value`."""
 
 import json
 import re
 from collections.abc import Iterator
 from itertools import groupby
-
-import json5
 
 from wellread.ingest.blocks import Block, Lines, Paragraph, Parsed, Table
 from wellread.ingest.readers.code import lines_of
@@ -13,8 +11,8 @@ from wellread.ingest.readers.decoding import COLOURS, decode, one_line, well_for
 from wellread.ingest.readers.metadata import document
 from wellread.ingest.readers.reading import Reading
 
-# json5 is slow, and a file with comments is written by hand. A longer one is a dump that was cut short.
-_LONGEST_JSON5 = 200_000
+# Numbers stay as they are written: 1.10 is a version, and a long id is not a float.
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _SPACE = re.compile(r"\s*")
 # A longer string is prose, to be cut at sentences.
@@ -24,10 +22,11 @@ _LONGEST_VALUE = 400
 def read(data: bytes, reading: Reading) -> Parsed:
     text = decode(data)
     try:
-        root = _root(text)
-    except ValueError:
-        # A slip of the hand, or a last line cut short. The words are still worth finding.
+        values = list(_values(text))
+    except json.JSONDecodeError:
+        # Comments, trailing commas or a last line cut short. The words are still worth finding.
         return Parsed(blocks=lines_of(_ESCAPES.sub(lambda run: well_formed(json.loads(f'"{run[0]}"')), text)))
+    root = values[0] if len(values) == 1 else values
     blocks: list[Block] = []
     for is_line, parts in groupby(_parts(root, ""), lambda part: isinstance(part, Lines)):
         if is_line:
@@ -38,27 +37,10 @@ def read(data: bytes, reading: Reading) -> Parsed:
     return document(blocks, _scalar(title) if isinstance(title, str) else "")
 
 
-def _root(text: str) -> object:
-    """Numbers stay as they are written: 1.10 is a version, and a long id is not a float."""
-    try:
-        values = list(_values(text))
-    except json.JSONDecodeError:
-        if len(text) > _LONGEST_JSON5:
-            raise
-        return json5.loads(text, parse_float=str, parse_int=_as_written, parse_constant=str, strict=False)
-    return values[0] if len(values) == 1 else values
-
-
-def _as_written(number: str, base: int = 10) -> str:
-    """json5 passes the base of a hexadecimal number."""
-    return number
-
-
 def _values(text: str) -> Iterator[object]:
-    decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
     position = 0
     while (space := _SPACE.match(text, position)) and space.end() < len(text):
-        value, position = decoder.raw_decode(text, space.end())
+        value, position = _DECODER.raw_decode(text, space.end())
         yield value
 
 

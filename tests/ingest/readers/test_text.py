@@ -203,18 +203,8 @@ def test_json_is_paths_and_tables():
 
 def test_json_lines_are_rows_and_broken_json_is_text():
     assert tables(read(b'{"q": "Why?"}\n\n{"q": "How?"}\n', "a.jsonl"))[0].rows == (("Why?",), ("How?",))
-    assert all_text(read(b'{"city": "\\u5317\\u4eac", "cut', "a.json")) == '{"city": "北京", "cut'
-
-
-@pytest.mark.parametrize("name", ["tsconfig.json", "a.jsonc", "a.json5"])
-def test_json_may_have_comments_and_trailing_commas(name):
-    source = """// Build settings
-    {"build": {"version": 1.10, /* pinned */ "mask": 0xFF, "site": "https://a.example/*x*/",},
-     "parts": [{"id": -1}, {"id": 2,},],}"""
-    assert read(source.encode(), name).blocks == (
-        Lines("build.version: 1.10\nbuild.mask: 0xFF\nbuild.site: https://a.example/*x*/"),
-        Table(("id",), (("-1",), ("2",)), caption="parts"),
-    )
+    for name in ("a.json", "a.jsonc", "a.json5"):
+        assert all_text(read(b'// note\n{"city": "\\u5317\\u4eac",}', name)) == '// note {"city": "北京",}'
 
 
 def test_json_strings_lose_their_colours():
