@@ -26,6 +26,8 @@ _POSSESSIVE = re.compile(r"['’]s?(?: |$)")
 _NAME = re.compile(r"(?<=\s)\d?[A-Z][\w&'’.-]*(?: [A-Z][\w&'’.-]*)*")
 _OWNED = re.compile(r"(?<!^[Ww]hat['’]s )(?:(?<=['’]s )|(?<=s['’] ))[a-z][a-z -]*?(?= (?:in|for|at) |\W*$)")
 _IT = re.compile(r"\b(?:it|they|(its|their))\b")
+# Chinese has no spaces, so these pair with the next character into rare terms that no document has.
+_THE_ASKER = re.compile(r"请问|(?<!自)[我咱]们?的|^[我咱]们?(?!国)")
 _OF_A_YEAR = frozenset(terms("fiscal fy year"))
 _MARKERS = re.compile(r"\[\d+\]")
 # Words that only carry the conversation on.
@@ -71,7 +73,8 @@ class Asked:
     @property
     def terms(self) -> list[str]:
         """What this question itself brings up."""
-        return [term for term in dict.fromkeys(content_terms(self.question)) if term not in _CONNECTING]
+        said = content_terms(_THE_ASKER.sub(" ", self.question))
+        return [term for term in dict.fromkeys(said) if term not in _CONNECTING]
 
 
 def in_conversation(question: str, history: Sequence[Message]) -> Asked:

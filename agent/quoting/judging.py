@@ -11,10 +11,10 @@ from wellread.agent.quoting.conversation import Asked
 from wellread.agent.quoting.editions import are_editions
 from wellread.agent.quoting.fits import LONGEST_QUESTION, Fits
 from wellread.agent.quoting.inquiry import Inquiry, is_named, is_of_a_namesake
-from wellread.agent.quoting.reports import is_near_miss, thing_owned
+from wellread.agent.quoting.reports import is_near_miss, thing_owned, topic_of
 from wellread.agent.quoting.units import Unit, label, shortened, units_of
 from wellread.core.language import is_chinese, is_english
-from wellread.core.models.local import ENGLISH_EMBEDDER, LocalModels
+from wellread.core.models.local import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, LocalModels
 from wellread.core.passages import in_context
 from wellread.core.terms import terms
 from wellread.search.hits import Hit
@@ -103,13 +103,15 @@ class Judge:
         if not (ranked := self.rank(priors)):
             return Verdict([], -1.0)
         best = ranked[0].unit
-        evidence = max(one.fit for one in ranked) + _PASSAGE * max(fits) + self._circumstantial(best)
-        evidence += _NAME_MISSING if self._lacks_thing(thing_owned(self.asked.question, inquiry), best) else 0
+        meaning = self._meaning(best)
+        evidence = max(one.fit for one in ranked) + _PASSAGE * max(fits) + self._circumstantial(best, meaning)
+        thing = topic_of(thing_owned(self.asked.question, inquiry))
+        evidence += _NAME_MISSING if self._lacks_thing(thing, best) else 0
         if not self._in_english(best.hit):
             # A near miss fits its neighbours as well, and means less: "婚假" beside sick and parental leave.
             rivals = [fit for hit, fit in zip(hits, fits, strict=True) if hit != best.hit]
             ahead = fits[hits.index(best.hit)] - max(rivals, default=-math.inf)
-            evidence += _AHEAD * min(max(ahead, _LEAST_AHEAD), _MOST_AHEAD) + _meaning(best.hit) / 2
+            evidence += _AHEAD * min(max(ahead, _LEAST_AHEAD), _MOST_AHEAD) + meaning / 2
             return Verdict(ranked, evidence - _SURE_MULTILINGUAL)
         if not self._is_for_spans(best.hit):
             # Sharing the question's only word is not answering it.
@@ -175,10 +177,9 @@ class Judge:
     def _in_english(self, hit: Hit) -> bool:
         return self._fits.in_english(hit)
 
-    def _circumstantial(self, best: Unit) -> float:
+    def _circumstantial(self, best: Unit, meaning: float) -> float:
         """What speaks for a unit besides the rerankers: its words, its meaning and the conversation."""
         hit, asked = best.hit, self.asked
-        meaning = _meaning(hit)
         evidence = self._addressed(best) + (_IN_CONVERSATION if asked.hints else 0.0)
         # A name that was put in front of the text is matched for free.
         evidence += _LABELLED if is_named(hit) else 0
@@ -195,6 +196,16 @@ class Judge:
             missing = _NAME_MISSING_IN_A_REPORT if hit.page and self._is_for_spans(hit) else _NAME_MISSING
             evidence += meaning + (missing if self._lacks_name(hit) else 0)
         return evidence
+
+    def _meaning(self, best: Unit) -> float:
+        """Across languages no words tie a question to one sentence, and a passage's other topics blur it."""
+        if self.shares_language(best.hit):
+            cosine = best.hit.signals.get("vectors", _USUAL_COSINE)
+        else:
+            embedder = self.models.embedder(MULTILINGUAL_EMBEDDER)
+            question = embedder.embed_query(self.asked.whole[-LONGEST_QUESTION:])
+            cosine = float(question @ embedder.embed_passage(best.reading))
+        return _MEANING * (cosine - _USUAL_COSINE)
 
     def _lacks_name(self, hit: Hit) -> bool:
         """Whether the question has proper names, and nothing about the passage has any of them."""
@@ -249,10 +260,6 @@ class Judge:
                     one = replace(one, unit=shortened(one.unit, start), score=one.score + gain - _SPAN_LEAST)
             rescored.append(one)
         return sorted(rescored, key=lambda one: -one.score), max(gains)
-
-
-def _meaning(hit: Hit) -> float:
-    return _MEANING * (hit.signals.get("vectors", _USUAL_COSINE) - _USUAL_COSINE)
 
 
 def _lead(ranked: Sequence[Judged]) -> float:

@@ -74,7 +74,7 @@ class Particular:
 
 _PARTICULARS = (
     Particular(
-        r"headquarter|head office|\bhq\b|principal.* office|^where\b.*\b(?:based|located)\b",
+        r"headquarter|head office|\bhq\b|\baddress\b|principal.* office|^where\b.*\b(?:based|located)\b",
         "headquartered headquarters head hq principal executive office based located location corporate "
         "global main city address",
         ("principal executive offices", "headquarters", "headquartered"),
@@ -113,15 +113,25 @@ _PARTICULARS = (
         rf"|(?i:employees|headcount|workforce|staff)(?: of| was| is|:)? {_COUNT}",
     ),
     Particular(
-        r"^who\b.*\b(?:ceo|chief exec)",
+        r"^wh(?:o|at)\b.*\b(?:ceo|chief exec)",
         "ceo chief executive officer current",
         ("chief executive officer", "principal executive officer"),
         (_CHIEF_SIGNS, rf"{_PERSON}, (?:is )?our (?:\w+ and )?(?:{_CHIEF}|CEO)"),
         rf"(?s)^(?=.*(?i:chief executive|\bceo\b))(?!.*\bformer\b).*{_PERSON}",
     ),
     Particular(
-        r"^(?:when|where|(?:in )?wh\w+ (?:year|state))\b",
-        "founded incorporated established formed originally state",
+        r"\b(?:state|place|jurisdiction) of incorporation",
+        "state place jurisdiction incorporation",
+        ("was incorporated", "were incorporated"),
+        (
+            rf"{_WE} (?:was|were|is|are) (?:re)?incorporated (?:in \d{{4}} )?"
+            r"(?:under the laws|in [A-Z][a-z]+\b(?! \d))",
+        ),
+        r"(?i)\w \(state\b[^)]*incorporation",
+    ),
+    Particular(
+        r"^(?:when|where|(?:in )?wh\w+ (?:year|state))\b|\b(?:incorporation|founding)\b",
+        "founded incorporated established formed originally state date",
         ("was incorporated", "were incorporated", "was founded", "were founded"),
         (
             rf"{_WE} (?:was|were) (?:originally |first )?"

@@ -86,6 +86,8 @@ class Quoter:
         if all(_misses_follow_up(judge, hit) for hit in hits[:HITS]):
             return declined
         verdict = judge.weigh(hits[:HITS], inquiry)
+        if verdict.margin <= 0 and (opening := reports.section_opening(asked.question, inquiry, hits)):
+            return _written([("", opening)])
         if verdict.margin <= 0 or _misses_follow_up(judge, verdict.ranked[0].unit.hit):
             return declined
         own, used = self._for_the_user(judge, verdict.ranked[0], hits, facts)
@@ -114,7 +116,7 @@ class Quoter:
             others = self._searcher.search(undated(asked.question), HITS, where, hints=asked.hints)
             hits = others if (inquiry := Inquiry.of(asked, others)) else hits
         if inquiry := inquiry or Inquiry.of(asked, hits):
-            hits = reports.with_statement(self._searcher, where, inquiry, hits)
+            hits = reports.with_statement(self._searcher, where, asked.question, inquiry, hits)
         return hits, inquiry
 
     def _for_the_user(

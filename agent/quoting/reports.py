@@ -6,14 +6,17 @@ from dataclasses import replace
 
 from wellread.agent.quoting import figures, line_items, particulars
 from wellread.agent.quoting.inquiry import Inquiry
-from wellread.agent.quoting.units import Unit
-from wellread.core.terms import content_terms
+from wellread.agent.quoting.units import Unit, units_of
+from wellread.core.passages import own_heading
+from wellread.core.terms import content_terms, terms
 from wellread.search.hits import Filter, Hit
 from wellread.search.searcher import MOST_HITS, Searcher
 
 _SIGNAL = "states"
 # Words before a thing that do not make it another thing.
-_SAME = r"(?:(?:core|overall|main|key|primary|principal|current|business|corporate|reportable) )"
+_SAME_WORDS = "core overall main key primary principal current business corporate reportable"
+_SAME, _SAME_TERMS = rf"(?:(?:{_SAME_WORDS.replace(' ', '|')}) )", frozenset(terms(_SAME_WORDS))
+_ABOUT = frozenset(terms("policy rules guidelines approach description overview summary"))
 _IS = r"(?:is|are|was|were|includes?|consists?|focus\w*|totall?ed)\b"
 _STATEMENTS = [
     re.compile(form, re.IGNORECASE)
@@ -26,8 +29,13 @@ _STATEMENTS = [
 _WHAT_IS_THEIRS = re.compile(r"(?i:what(?:['’]s| is| are| was| were)) [A-Z\d].*(?:['’]s|s['’]) [a-z -]+\W*$")
 
 
-def with_statement(searcher: Searcher, where: Filter, inquiry: Inquiry, hits: list[Hit]) -> list[Hit]:
-    """The hits, led by the passage that states the answer in set form if a wider search finds one."""
+def with_statement(
+    searcher: Searcher, where: Filter, question: str, inquiry: Inquiry, hits: list[Hit]
+) -> list[Hit]:
+    """The hits, led by the passage that states the answer in set form if a wider search finds one.
+
+    Failing that, they are followed by the section that is headed with the thing asked about.
+    """
     particular = particulars.asked_in(inquiry)
     phrases = particular.phrases if particular else figures.phrases(inquiry)
     if not phrases:
@@ -41,6 +49,8 @@ def with_statement(searcher: Searcher, where: Filter, inquiry: Inquiry, hits: li
             lift = max(hits[0].score - hit.score, 0.0)
             first = replace(hit, score=hit.score + lift, signals={**hit.signals, _SIGNAL: lift})
             return [first, *(other for other in hits if not _is_same(other, hit))][: len(hits)]
+        if opening := section_opening(question, inquiry, found):
+            return hits if any(_is_same(hit, opening.hit) for hit in hits) else [*hits, opening.hit]
         if any(inquiry.is_put_to(hit) and year not in hit.named for hit in found):
             break  # All of the firm's reports were searched already.
     return hits
@@ -49,6 +59,26 @@ def with_statement(searcher: Searcher, where: Filter, inquiry: Inquiry, hits: li
 def statement(inquiry: Inquiry, hits: Sequence[Hit]) -> Unit | None:
     """The row or sentence for which `with_statement` put a hit first."""
     return _stated(inquiry, hits[:1]) if _SIGNAL in hits[0].signals else None
+
+
+def section_opening(question: str, inquiry: Inquiry | None, hits: Sequence[Hit]) -> Unit | None:
+    """The first sentence under a heading such as "Dividends", which need not repeat the heading's word."""
+    if not inquiry or not (thing := topic_of(thing_owned(question, inquiry))):
+        return None
+    openings = [
+        unit
+        for hit in hits
+        if hit.kind == "prose" and topic_of(content_terms(own_heading(hit.heading))) == thing
+        for unit in units_of(hit)[:1]
+        if inquiry.is_put_to(hit) and inquiry.year in ("", hit.date[:4])
+    ]
+    return max(openings, key=lambda unit: (unit.hit.date, -unit.hit.ordinal), default=None)
+
+
+def topic_of(thing: Sequence[str]) -> list[str]:
+    """Without the words that leave it the same topic: a dividend policy is what is said about dividends."""
+    topic = [term for term in thing if term not in _ABOUT]
+    return topic[1:] if len(topic) > 1 and topic[0] in _SAME_TERMS else topic
 
 
 def is_near_miss(question: str, inquiry: Inquiry | None, unit: Unit) -> bool:

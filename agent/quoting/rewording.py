@@ -38,10 +38,14 @@ _SAID = [
     re.compile(rf"(?i)(?<!public )(?<!bank )\b(?:{'|'.join(sorted(names, key=len, reverse=True))})s?\b")
     for names in _SAME
 ]
+_THE_COMPANYS = re.compile(r"(?i)\b(the) (company|firm|organi[sz]ation)['’]s\b")
 
 
 def reworded(question: str, hits: Sequence[Hit]) -> str:
     """A word is replaced only if no hit has it, and one has another for the same thing."""
+    # Documents seldom say whose they are, and the rerankers count the owner's absence against them.
+    if (owner := _THE_COMPANYS.search(question)) and hits and owner[2].lower() not in hits[0].text.lower():
+        question = question[: owner.end(1)] + question[owner.end() :]
     for said, names in zip(_SAID, _SAME, strict=True):
         if match := said.search(question):
             texts = f" {' '.join(spaced_terms(f'{hit.heading} {hit.text}') for hit in hits)} "

@@ -8,6 +8,7 @@ import pytest
 from tests.folders import sentence, write
 from tests.ingest.readers.samples import Pdf
 from wellread import Assistant, Filter
+from wellread.agent.quoting.conversation import Asked
 from wellread.core.models.reranker import Reranker
 from wellread.testing import ScriptedModel
 
@@ -109,6 +110,25 @@ def test_declining_cites_nothing_and_offers_the_nearest(handbook, question, answ
 def test_other_words_for_the_same_thing_find_it_and_nothing_else(handbook, question, quoted):
     citations = handbook.ask(question).citations
     assert quoted in citations[0].quote if quoted else not citations
+
+
+@pytest.mark.parametrize(
+    ("question", "quoted"),
+    [
+        ("我的年假要提前多久申请？", "two weeks before"),
+        ("年假要提前多久申请？", "two weeks before"),
+        ("服务台的分机号是多少？", "extension 4400"),
+        ("Can I take a taxi home after overtime?", "打车回家"),
+    ],
+)
+def test_a_passages_other_topics_do_not_hide_its_answer_in_the_other_language(handbook, question, quoted):
+    assert quoted in handbook.ask(question).citations[0].quote
+
+
+def test_saying_whose_it_is_does_not_change_the_answer(handbook):
+    owned, plain = (handbook.ask(f"What is the {whose}remote work policy?") for whose in ("company's ", ""))
+    assert "three days a week" in owned.answer and owned.answer == plain.answer
+    assert Asked("请问我的通讯补贴是多少？").terms == Asked("通讯补贴是多少？").terms
 
 
 @pytest.mark.parametrize(("said", "answer"), [("Hello!", "Ask me"), ("谢谢", "问我")])
@@ -314,6 +334,8 @@ ACCOUNTS = [
         "Our investment strategy is to hold bonds. The strategy will lower the risk to the plan.",
     ),
     ("About us", "Our mission is to carry freight without harming the sea."),
+    ("Dividends", "The board intends to keep all earnings in the firm for the coming years."),
+    ("History", "Northern Fenwick was incorporated in Delaware in 1987."),
     ("Audit matters", "Valuing the fleet took significant auditor judgment."),
 ]
 
@@ -346,6 +368,10 @@ def accounts(tmp_path_factory):
         ("How many people work at Northern Fenwick?", "5,200 people"),
         ("Who is Northern Fenwick's auditor?", "Harlow & Finch LLP"),
         ("What is Northern Fenwick's mission?", "carry freight"),
+        ("What is Northern Fenwick's dividend policy?", "keep all earnings"),
+        ("What is Northern Fenwick's address?", "12 Quay Street"),
+        ("What is Northern Fenwick's state of incorporation?", "Delaware"),
+        ("What is Northern Fenwick's founding date?", "1987"),
     ],
 )
 def test_a_report_gives_the_firms_own_figure_or_particular(accounts, question, quoted):
@@ -363,6 +389,8 @@ def test_a_report_gives_the_firms_own_figure_or_particular(accounts, question, q
         "Where is Northern Harbour headquartered?",
         "Who is Oakhollow's auditor?",
         "What is Northern Fenwick's strategy?",
+        "What is Northern Fenwick's parking policy?",
+        "What is Oakhollow's dividend policy?",
     ],
 )
 def test_another_year_item_or_firm_is_not_quoted_in_its_place(accounts, question):
