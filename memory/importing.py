@@ -112,7 +112,7 @@ class Importer:
 
     def _obey(self, user: User, session: str, arrival: _Arrival) -> str:
         with self._store.catalog.read() as connection:
-            graves = Graves(connection, user, live=True)
+            graves = Graves(connection, user)
             content = graves.without_erased(arrival.content, "user", arrival.at)
         at = time.time() if arrival.at is None else arrival.at
         obeyed = [
@@ -134,7 +134,7 @@ class Importer:
                 # The user was erased during the import.
                 if before is None or before.salt != user.salt:
                     return Imported(0, len(run))
-                graves = Graves(connection, user, live=True)
+                graves = Graves(connection, user)
                 kept = [replace(a, content=graves.without_erased(a.content, a.role, a.at)) for a in run]
             if outcome := self._try_run(before, session, kept):
                 return outcome

@@ -98,13 +98,13 @@ def bury(catalog: Catalog, connection: Connection, user: User, texts: Iterable[s
 
 
 class Graves:
-    """What a user has had erased. With `live`, it may read more later, so the connection must stay open."""
+    """What a user has had erased. It may read more later, so the connection must stay open."""
 
-    def __init__(self, connection: Connection, user: User, *, live: bool = False) -> None:
+    def __init__(self, connection: Connection, user: User) -> None:
         self._user = user
-        rows = connection.execute(_GRAVES.limit(_FEW_GRAVES) if live else _GRAVES, {"user": user.id})
+        rows = connection.execute(_GRAVES.limit(_FEW_GRAVES), {"user": user.id})
         self._erased_at: dict[bytes, float] = {row.digest: row.at for row in rows}
-        self._rest = connection if live and len(self._erased_at) == _FEW_GRAVES else None
+        self._rest = connection if len(self._erased_at) == _FEW_GRAVES else None
 
     def holds(self, text: str, at: float | None) -> bool:
         """Text dated after its erasure was said anew."""

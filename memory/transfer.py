@@ -81,7 +81,7 @@ def _checked_fact(fact: Fact, position: int) -> Fact:
 def _restore_messages(
     store: Store, connection: Connection, user: User, session: str, given: Sequence[Message]
 ) -> int:
-    transcript, graves = Transcript(connection, user, session), Graves(connection, user, live=True)
+    transcript, graves = Transcript(connection, user, session), Graves(connection, user)
     own = select(_m.id).where(_m.session_number == transcript.number, _m.id.in_([m.id for m in given]))
     known = set(connection.scalars(own))
     fresh = {message.id: message for message in given if message.id not in known}
@@ -95,7 +95,7 @@ def _restore_messages(
 
 
 def _restore_facts(connection: Connection, user: User, given: Sequence[Fact]) -> list[Fact]:
-    graves = Graves(connection, user, live=True)
+    graves = Graves(connection, user)
     own = select(facts.c.id).where(facts.c.user_id == user.id, facts.c.id.in_([fact.id for fact in given]))
     known = set(connection.scalars(own))
     fresh = {f.id: f for f in given if f.id not in known and not graves.holds(f.text, seconds(f.since))}

@@ -121,15 +121,19 @@ def _history(caller: Caller, session: str, said: Sequence[Said]) -> list[Message
         (role, text[:MESSAGE_CHARACTERS]) for role, text in said if text and role in ("user", "assistant")
     ]
     recent = recent[max(len(recent) - 2 * caller.assistant.settings.window_turns, 0) :]
+    recent = [
+        (
+            role,
+            mask_secrets(storable("message", own_words(text) if role == "user" else without_sources(text))),
+        )
+        for role, text in recent
+    ]
     with caller.assistant.catalog.read() as connection:
-        user = find_user(connection, caller.user) if caller.user and recent else None
-        graves = Graves(connection, user) if user else None
-    history = []
-    for at, (role, text) in enumerate(recent):
-        text = mask_secrets(storable("message", own_words(text) if role == "user" else without_sources(text)))
-        kept = graves.without_erased(text, role, None) if graves else text
-        history.append(Message(f"sent-{at}", session, role, None, kept, iso(time.time())))
-    return history
+        if caller.user and recent and (user := find_user(connection, caller.user)):
+            graves = Graves(connection, user)
+            recent = [(role, graves.without_erased(text, role, None)) for role, text in recent]
+    now = iso(time.time())
+    return [Message(f"sent-{at}", session, role, None, text, now) for at, (role, text) in enumerate(recent)]
 
 
 @dataclass
