@@ -26,7 +26,7 @@ FOLDER = "keywords-1"
 # The log position is stored as a document of this content, and so commits together with what it describes.
 _BOOKMARK = 0
 _WRITER_BYTES = 32_000_000
-_PHRASES_APART_FROM = 100_000
+_PHRASES_APART_FROM = 50_000
 
 
 def _schema() -> tantivy.Schema:
@@ -103,6 +103,10 @@ class KeywordIndex:
 
     def search(self, clauses: Sequence[Clause], limit: int, within: Collection[int] | None) -> Found:
         """The best passages' ids, each with its BM25 score and its content."""
+        with self._failures():
+            # Most of those for headings have a term that no heading has, and each costs time to set up.
+            has = self._passages_with
+            clauses = [one for one in clauses if all(has(one.field, (term,)) for term in one.terms)]
         words = [clause for clause in clauses if len(clause.terms) == 1]
         phrases = [clause for clause in clauses if len(clause.terms) > 1]
         if not clauses:
@@ -111,7 +115,8 @@ class KeywordIndex:
             return self._best(_within(_any(clauses), within), limit)
         if not (words and phrases) or self._searcher.num_docs < _PHRASES_APART_FROM:
             return self._best(_any(clauses), limit)
-        # tantivy skips hopeless passages only in a query of plain words, and few passages have a phrase.
+        # tantivy's Python binding scores every match. It does so twice as fast in a query of plain words,
+        # and few passages have a phrase.
         with_phrase = Query.boolean_query([(Occur.Must, _any(phrases)), (Occur.Should, _any(words))])
         return best_of(self._best(_any(words), limit) | self._best(with_phrase, limit), limit)
 
@@ -129,10 +134,9 @@ class KeywordIndex:
     def count(self, phrase: Sequence[str], within: Collection[int] | None = None) -> int:
         """How many passages hold the term or phrase."""
         with self._failures():
-            if len(phrase) == 1 and within is None:
-                return self._passages_with(phrase[0])
-            query = _query(Clause(tuple(phrase)))
-            return int(self._searcher.search(query if within is None else _within(query, within), 1).count)  # type: ignore[attr-defined]
+            if within is None:
+                return self._passages_with("text", tuple(phrase))
+            return _count(self._searcher, _within(_query(Clause(tuple(phrase))), within))
 
     def rarity(self, phrase: Sequence[str]) -> float:
         """BM25's inverse document frequency: what one use in a passage of usual length scores."""
@@ -180,7 +184,7 @@ class KeywordIndex:
 
     def _use(self, searcher: tantivy.Searcher) -> None:
         self._searcher = searcher
-        self._passages_with = lru_cache(maxsize=20_000)(partial(searcher.doc_freq, "text"))
+        self._passages_with = lru_cache(maxsize=20_000)(partial(_passages_with, searcher))
 
     def _apply(self) -> None:
         if not self.position:
@@ -219,6 +223,16 @@ class KeywordIndex:
             raise DamagedIndexError(
                 f"the keyword index {self._path} cannot be used ({error}): check the disk's free space"
             ) from error
+
+
+def _passages_with(searcher: tantivy.Searcher, field: str, terms: tuple[str, ...]) -> int:
+    if len(terms) == 1:
+        return searcher.doc_freq(field, terms[0])
+    return _count(searcher, _query(Clause(terms, field=field)))
+
+
+def _count(searcher: tantivy.Searcher, query: Query) -> int:
+    return int(searcher.search(query, 1).count)  # type: ignore[attr-defined]
 
 
 def _any(clauses: Sequence[Clause]) -> Query:
