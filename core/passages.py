@@ -10,6 +10,9 @@ CELL_SEPARATOR = " | "
 HEADING_SEPARATOR = " > "
 # A word with no letter in it, unless it opens its line and so names the row.
 _FIGURE = re.compile(r" (?:[^\w\s]|\d)+(?!\S)")
+_MARK = re.compile(r'[,;](?!\d)|[()\[\]“”"•®™]')
+_ARTICLE = re.compile(r"\b(?:the|an?) ")
+_HEADINGS_EMBEDDED = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +20,7 @@ class Passage:
     """`text` opens with what leads into it: new headings and, in a table, its introduction and header.
 
     The body follows from `body_start`. In prose, a blank line parts paragraphs; otherwise a line is a row.
-    `context` is the part of the title and heading path that is embedded in front of the text.
+    `context` is the part of the title and heading path that is indexed in front of the text.
     `member` is the path inside an archive or message.
     """
 
@@ -42,10 +45,16 @@ class Passage:
 
 
 def gist(kind: PassageKind, context: str, text: str, body_start: int) -> str:
-    """A passage as it is embedded. A table's figures are half of its tokens and say little to an embedder."""
-    return in_context(
-        context, text[:body_start] + _FIGURE.sub("", text[body_start:]) if kind == "table" else text
-    )
+    """A passage as it is embedded: without what costs tokens and says little to an embedder.
+
+    That is a table's figures, the outer headings that a long document repeats in front of every passage,
+    and articles and brackets. Keywords, rerankers and quotes have all of it.
+    """
+    if kind == "table":
+        text = text[:body_start] + _FIGURE.sub("", text[body_start:])
+    nearest = context.split(HEADING_SEPARATOR)[-_HEADINGS_EMBEDDED:]
+    whole = in_context(HEADING_SEPARATOR.join(nearest), text)
+    return whole if kind == "lines" else _ARTICLE.sub("", _MARK.sub(" ", whole))
 
 
 def in_context(context: str, text: str) -> str:

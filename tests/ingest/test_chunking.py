@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.folders import sentence
 from wellread.core.models.local import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
-from wellread.core.passages import gist, in_context
+from wellread.core.passages import Passage, gist, in_context
 from wellread.ingest.blocks import Heading, Lines, Paragraph, Parsed, Table
 from wellread.ingest.chunking import cut
 from wellread.ingest.content import Content, text_of, unpack
@@ -126,3 +126,18 @@ def test_a_tables_figures_are_not_embedded_but_its_header_and_row_names_are():
     text = "Year | 2021 Q1\n2020 | $ 1,204.50 | (3)% | 5kg\n年假 | 25"
     assert gist("table", "Costs", text, 15) == "Costs\nYear | 2021 Q1\n2020 5kg\n年假"
     assert gist("prose", "", text, 0) == text
+
+
+def test_outer_headings_articles_and_brackets_are_not_embedded_except_in_code():
+    text = "The fee (a deposit) is 1,200, as in Plan A."
+    found = gist("prose", "Report > Part II > Fees > Deposits", text, 0)
+    assert found.split() == "Fees > Deposits The fee deposit is 1,200 as in Plan A.".split()
+    assert gist("lines", "", "a = f(a, b)", 0) == "a = f(a, b)"
+
+
+def test_text_that_two_reports_repeat_under_the_same_headings_shares_a_vector():
+    one, other, elsewhere = (
+        Passage("prose", "We carry insurance.", context=context)
+        for context in ("2021 > Risks > Fire", "2022 > Risks > Fire", "2022 > Risks > Flood")
+    )
+    assert one.hash == other.hash != elsewhere.hash
