@@ -103,11 +103,13 @@ class Documents:
 
     def get(self, name: str, collections: Collections = None) -> Document:
         """By id, or by source where only one document has it."""
-        named = or_(documents.c.id == name, documents.c.source == name)
+        within = _DOCUMENTS.where(_within(documents.c.collection, collections))
         with self._catalog.read() as connection:
-            rows = connection.execute(
-                _DOCUMENTS.where(named, _within(documents.c.collection, collections))
-            ).all()
+            # Sources have no index, as PostgreSQL cannot index a long one.
+            rows = (
+                connection.execute(within.where(documents.c.id == name)).all()
+                or connection.execute(within.where(documents.c.source == name)).all()
+            )
         if not rows:
             raise NotFoundError(f"there is no document {name[:200]!r}")
         if len(rows) > 1:

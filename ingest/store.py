@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, select, update
 
 from wellread.core import changelog
 from wellread.core.catalog import Catalog, batches
@@ -65,7 +65,10 @@ def documents_under(connection: Connection, collection: str, prefix: str) -> dic
 
 
 def documents_of(connection: Connection, ids: Sequence[str]) -> dict[str, StoredDocument]:
-    return _documents(connection, documents.c.id.in_(ids))
+    found: dict[str, StoredDocument] = {}
+    for batch in batches(ids):
+        found |= _documents(connection, documents.c.id.in_(batch))
+    return found
 
 
 def _documents(connection: Connection, *conditions: ColumnElement[bool]) -> dict[str, StoredDocument]:
@@ -167,9 +170,12 @@ def remove_documents(connection: Connection, ids: Iterable[str]) -> int:
 def sweep(catalog: Catalog) -> None:
     """Delete the contents that no document has. Done last in a run, so that a moved file finds its own."""
     unused = select(contents.c.id).where(~exists().where(documents.c.content_id == contents.c.id)).limit(200)
+    used = select(documents.c.content_id).distinct().subquery()
+    stored, in_use = (select(func.count()).select_from(own).scalar_subquery() for own in (contents, used))
     while True:
         with catalog.read() as connection:
-            if connection.scalar(unused) is None:
+            # Counting is several times faster than looking for one.
+            if connection.scalar(select(stored == in_use)):
                 return
         with catalog.write(LIBRARY) as connection:
             ids = connection.scalars(unused).all()

@@ -85,8 +85,7 @@ class Sync:
         return self._run(list(items.values()), vanished)
 
     def items(self, items: Sequence[Item]) -> IngestReport:
-        for root in {item.root for item in items}:
-            self._load(root)
+        self._look_up(items)
         return self._run(list({item.path: item for item in items}.values()), [])
 
     def _load(self, prefix: str) -> dict[str, store.StoredDocument]:
@@ -94,6 +93,11 @@ class Sync:
             stored = store.documents_under(connection, self._options.collection, prefix)
         self._stored |= stored
         return stored
+
+    def _look_up(self, items: Sequence[Item]) -> None:
+        ids = [document_id(self._options.collection, item.path) for item in items]
+        with self._catalog.read() as connection:
+            self._stored |= store.documents_of(connection, ids)
 
     def _run(self, items: list[Item], vanished: list[str]) -> IngestReport:
         options, report = self._options, self._report
@@ -126,8 +130,7 @@ class Sync:
         with closing(claimed(self._catalog, work, lambda item: f"read:{own_id(item.path)}")) as shares:
             for share in shares:
                 if first:
-                    with self._catalog.read() as connection:
-                        self._stored |= store.documents_of(connection, [own_id(item.path) for item in share])
+                    self._look_up(share)
                 yield list(filter(self._needs_reading, share)) if first else share
 
     def _read(self, shares: Iterable[list[Item]], total: int, *, ocr: bool) -> list[Item]:

@@ -37,6 +37,8 @@ contents = Table(
     Column("abilities", Text, nullable=False),
     # Last, so that SQLite reads the other columns without walking through it.
     Column("parsed", LargeBinary, nullable=False),
+    # Every ingest weighs the library's languages.
+    Index(None, "english", "characters"),
     sqlite_autoincrement=True,
 )
 

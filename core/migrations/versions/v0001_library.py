@@ -103,6 +103,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["content_id"], ["contents.id"], name=op.f("fk_documents_content_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_documents")),
     )
+    op.create_index(op.f("ix_contents_english"), "contents", ["english", "characters"], unique=False)
     op.create_index(op.f("ix_documents_collection"), "documents", ["collection"], unique=False)
     op.create_index(op.f("ix_documents_content_id"), "documents", ["content_id"], unique=False)
     op.create_table(
