@@ -11,11 +11,13 @@ class Abbreviations:
     """`definitions` holds each content's lines of `short=long`. A short form's commonest meaning wins."""
 
     def __init__(self, definitions: Iterable[str]) -> None:
-        meanings: dict[str, Counter[str]] = defaultdict(Counter)
+        meanings: dict[tuple[str, str], int] = defaultdict(int)
         for line, count in Counter("\n".join(filter(None, definitions)).splitlines()).items():
             short, _, long = line.partition("=")
-            meanings[short][long.lower()] += count
-        self._long = {short: counts.most_common(1)[0][0] for short, counts in meanings.items()}
+            meanings[short, long.lower()] += count
+        self._long: dict[str, str] = {}
+        for short, long in sorted(meanings, key=meanings.__getitem__, reverse=True):
+            self._long.setdefault(short, long)
         self._by_first_word: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for short, long in self._long.items():
             self._by_first_word[_WORD.findall(long)[0] if short.isascii() else ""].append((short, long))

@@ -127,7 +127,8 @@ class Directory:
 
     @cached_property
     def _private(self) -> frozenset[str]:
-        return frozenset(filter(is_private, {entry.collection for entry in self.by_id.values()}))
+        collections = {entry.collection for copies in self.entries.values() for entry in copies}
+        return frozenset(filter(is_private, collections))
 
     def scope(self, where: Filter) -> Scope:
         if where.collections:

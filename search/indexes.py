@@ -30,6 +30,8 @@ INDEX_FOLDER = "index"
 EXACT_BELOW = 40_000
 # From this many, opening Chroma beats reading every vector, even for a single search.
 OPEN_CHROMA_FROM = 100_000
+# More than any one command makes, so the process is one that stays.
+_MANY_SEARCHES = 20
 _FILL_SECONDS = 0.25
 
 
@@ -60,6 +62,7 @@ class Indexes:
         self._catalog = catalog
         self._keep_following = keep_following
         self._is_followed = False
+        self._searches = 0
         self._keeping_up = threading.Lock()
         self._closing = threading.Event()
 
@@ -104,12 +107,14 @@ class Indexes:
         self._apply(self._closing)
 
     def nearest(self, query: Floats, limit: int, scope: Scope) -> Found:
-        worth_attaching = scope.vectors >= (EXACT_BELOW if self._is_remote else OPEN_CHROMA_FROM)
-        if worth_attaching and not self._is_followed:
-            self._is_followed = True
-            with suppress(StorageError):
-                self.chroma.attach()
-            self._keep_following()
+        if scope.vectors >= EXACT_BELOW and not self._is_followed:
+            self._searches += 1
+            if self._is_remote or scope.vectors >= OPEN_CHROMA_FROM:
+                self._is_followed = True
+                with suppress(StorageError):
+                    self.chroma.attach()
+            if self._is_followed or self._searches > _MANY_SEARCHES:
+                self._keep_following()
         if scope.vectors >= EXACT_BELOW and self.chroma.position:
             try:
                 if (found := self._from_chroma(query, limit, scope)) is not None:

@@ -66,11 +66,8 @@ class Searcher:
             view.indexes.keywords.follow(scope.head, wait=True)
             found = fusion.candidates(query, hints)
         hits = self._read(found, k + _SPARE_READ, scope)
-        short = {
-            hit.document_id
-            for hit in hits
-            if view.directory.by_id[hit.document_id].passages <= _SHORT_DOCUMENT
-        }
+        entries = (scope.entries[one.content_id][0] for one in found.values())
+        short = {entry.id for entry in entries if entry.passages <= _SHORT_DOCUMENT}
         return ordered(hits, query, short, k)
 
     def usable(self, document_ids: Sequence[str], where: Filter = EVERYTHING) -> bool:

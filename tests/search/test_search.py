@@ -259,6 +259,21 @@ def test_a_crash_of_chroma_costs_no_search_and_it_is_rebuilt(tmp_path, monkeypat
         assert own.chroma.count() == 31
 
 
+def test_a_process_opens_chroma_for_a_middling_library_only_once_it_has_searched_often(tmp_path, monkeypatch):
+    monkeypatch.setattr(indexes, "EXACT_BELOW", 0)
+    with Assistant(tmp_path / "home") as assistant:
+        assistant.ingest(
+            fill(tmp_path / "kb", 3, 10), write(tmp_path / "roof.txt", "A kestrel nests up here.")
+        )
+        chroma = assistant.library.view().indexes.chroma
+        for _ in range(20):
+            assistant.search("bird of prey")
+        assert assistant.library._follower is None and not chroma.is_open
+        assistant.search("bird of prey")
+        until(lambda: chroma.position)
+        assert first(assistant, "bird of prey").source == "roof.txt"
+
+
 def test_a_failed_ingest_lets_go_of_chroma(tmp_path):
     def fail(progress):
         if progress.stage == "embedding":
