@@ -4,7 +4,7 @@ import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any
 
 from sqlalchemy import Connection, delete, exists, insert, literal, select
@@ -133,12 +133,12 @@ class Traces:
         held = sorted(record.documents - {""})
         data: Json = {
             "status": status,
-            "question": record.question,
-            "reply": reply and asdict(reply) | {"nearest": []},
-            "error": str(error or ""),
-            "earlier": list(record.earlier),
+            "question": _storable(record.question),
+            "reply": reply and _storable(replace(reply, nearest=())),
+            "error": _storable(str(error or "")),
+            "earlier": _storable(record.earlier),
             "documents": held,
-            "steps": [asdict(step) for step in record.steps],
+            "steps": _storable(record.steps),
             "seconds": seconds,
         }
         with self._catalog.write() as connection:
@@ -160,7 +160,7 @@ class Traces:
                 "id": record.id,
                 "user_id": record.user,
                 "session": record.session,
-                "data": _storable(data),
+                "data": data,
             }
             self._catalog.upsert(connection, traces, [row | {"created_at": record.started}])
             if before:
@@ -196,6 +196,8 @@ def _storable(value: Any) -> Any:
     """A lone surrogate, which JSON can carry in from anywhere, cannot be written as UTF-8."""
     if isinstance(value, str):
         return value if value.isascii() else value.encode(errors="replace").decode()
+    if is_dataclass(value):  # `asdict` would copy every part first.
+        return {field.name: _storable(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
         return {_storable(key): _storable(part) for key, part in value.items()}
     return [_storable(part) for part in value] if isinstance(value, list | tuple) else value

@@ -28,6 +28,8 @@ _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+"
 _PARTS = {"half": 2, "quarter": 4} | {word: value for word, value in ORDINALS.items() if 2 < value <= 10}
 _GLYPHS = {"½": 1 / 2, "¼": 1 / 4, "¾": 3 / 4, "⅓": 1 / 3, "⅔": 2 / 3}
 _NUMBER = re.compile(
+    # None starts inside a word, and saying so first spares most places all of the alternatives.
+    rf"(?!(?<=[a-z])[a-z]| [^{''.join(_GLYPHS)}])(?:"
     r"(?P<code>\d{1,9}(?:\.\d{1,9}){2,9}|\d{16,})"
     rf"|(?P<whole>{CHINESE_NUMBER}|百|千)分之(?P<part>{CHINESE_NUMBER}|百|\d{{1,9}}(?:\.\d{{1,9}})?)"
     r"|(?<![\d/])(?:(?P<units>\d{1,3}) )?(?P<over>[1-7])/(?P<under>[23458])(?![\d/])"
@@ -39,7 +41,7 @@ _NUMBER = re.compile(
     rf"|(?<![a-z])(?=[aefhnostz])(?:(?P<some>a|one|two|three|four)[- ](?P<parts>{any_of(_PARTS)})"
     r"(?:s\b|(?= of\b)|(?<=half)\b)"
     rf"|(?P<ordinal>{ENGLISH_ORDINAL})|(?P<english>{ENGLISH_NUMBER})"
-    rf"|(?P<word>half(?: an?)?|twice|an?(?= (?:{UNIT})))\b)",
+    rf"|(?P<word>half(?: an?)?|twice|an?(?= (?:{UNIT})))\b))",
     re.IGNORECASE,
 )
 _SHORT_SCALES = {"k": 1e3, "m": 1e6, "mm": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "tn": 1e12}
