@@ -20,7 +20,7 @@ from wellread.search.directory import Scope
 from wellread.search.found import Found
 from wellread.search.indexes import Indexes
 from wellread.search.keywords import Clause
-from wellread.search.naming import LONG_DOCUMENT, Named
+from wellread.search.naming import CONCENTRATED_FROM, LONG_DOCUMENT, Named
 from wellread.search.query import Hint, keyword_query
 
 # A cosine counts as it is. These are tuned together on scifact, crosslingual, wiki-zh and the filings.
@@ -90,7 +90,12 @@ class Fusion:
         """A follow-up that names no document stays with the one that its conversation named."""
 
         def share_within(words: str, contents: Collection[int]) -> float:
-            return self.indexes.keywords.share_within(terms(words), contents)
+            keywords, phrase = self.indexes.keywords, terms(words)
+            if not (everywhere := keywords.count(phrase)):
+                return 1.0
+            # Counting within contents is slow, and most words are too common for them to hold.
+            could_hold = self.scope.size_of(contents) >= CONCENTRATED_FROM * everywhere
+            return keywords.count(phrase, contents) / everywhere if could_hold else 0.0
 
         named = self.scope.lexicon.names.find(query, share_within)
         for hint in hints:

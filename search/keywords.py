@@ -143,11 +143,6 @@ class KeywordIndex:
         holding = self.count(phrase)
         return math.log(1 + (max(self._searcher.num_docs - holding, 0) + 0.5) / (holding + 0.5))
 
-    def share_within(self, phrase: Sequence[str], contents: Collection[int]) -> float:
-        """The share of the passages with the phrase that are in the contents. 1 if there are none."""
-        everywhere = self.count(phrase)
-        return self.count(phrase, contents) / everywhere if everywhere else 1.0
-
     def _catch_up(self, head: int) -> None:
         with self._failures():
             if not self._is_current(head):

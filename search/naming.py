@@ -31,9 +31,9 @@ _EARLIER_YEAR = 0.3
 # An ordinary word names nothing by itself, but tells the named documents apart.
 _ORDINARY_WORD = 0.4
 # A word that is not written as a name becomes one as its use in the library nears those documents alone.
-_CONCENTRATED_FROM = 0.6
+CONCENTRATED_FROM = 0.6
 
-# How much of the library's use of some words falls within some contents.
+# The share of some words' use that falls within some contents. Under `CONCENTRATED_FROM`, 0 will do.
 ShareWithin = Callable[[str, Collection[int]], float]
 # For each key, the contents that have it and how much it weighs there.
 _Table = dict[str, dict[int, float]]
@@ -162,9 +162,7 @@ class Names:
             return 1.0 if len(mention.contents) <= max(3, len(self._entries) / 2) else 0.0
         if len(mention.contents) > len(self._entries) / 2:
             return 0.0
-        return max(
-            0.0, (share_within(words, mention.contents) - _CONCENTRATED_FROM) / (1 - _CONCENTRATED_FROM)
-        )
+        return max(0.0, (share_within(words, mention.contents) - CONCENTRATED_FROM) / (1 - CONCENTRATED_FROM))
 
     def _rest(self, query: str, names: Sequence[_Mention], content: int) -> str:
         """Inside a document, its own name and year tell no passage from another."""
