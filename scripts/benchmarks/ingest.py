@@ -1,6 +1,6 @@
-"""Ingest and cold search, as whole processes, beside the stock stack.
+"""Ingest and cold search, beside the stock stack, which gets the embedder that Wellread chose.
 
-Usage: python scripts/benchmarks/ingest.py PDF_FOLDER TEXT_FOLDER [--pdfs 8] [--texts 1000] [--files 10000]
+Usage: python scripts/benchmarks/ingest.py PDF_FOLDER TEXT_FOLDER... [--pdfs 8] [--texts 1000] [--files 10000]
 
 The files are spread evenly over each folder's names. The many small files are made up.
 """
@@ -15,7 +15,9 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from running import STOCK, WELLREAD, Run, compare, fetch_models, row, thrice, timed
+from clients import Http, Python
+from libraries import Library, opened
+from running import STOCK, WELLREAD, Run, compare, fetch_models, milliseconds, row, thrice, timed
 
 
 def sample(source: Path, count: int, target: Path) -> Path:
@@ -53,18 +55,33 @@ def ingest(work: Path, folder: Path) -> Run:
     return timed(*WELLREAD, "ingest", folder, "--home", home, condition=lambda: is_searchable(home, count))
 
 
+def each_interface(work: Path, folder: Path, name: str) -> None:
+    """Into an empty library. In Python and over HTTP, the program has started already."""
+    ours = ingest(work, folder)
+    with opened(work / f"home-{folder.name}") as assistant:
+        embedder = assistant.status().embedder
+    theirs = timed(*STOCK, "ingest", work / f"stock-{folder.name}", folder, 256, STOCK_EMBEDDER=embedder)
+    compare(f"Ingest {name} from the command line", ours.seconds, theirs.seconds)
+    for kind in (Python, Http):
+        place = work / f"{kind.__name__}-{folder.name}"
+        with kind.opened(Library(place / "home", place / "stock", 0, embedder, []), {}) as interface:
+            interface.search("start")
+            interface.stock_search("start")
+            times = [milliseconds(call, folder) / 1000 for call in (interface.ingest, interface.stock_ingest)]
+        compare(f"Ingest {name} through {kind.__name__}", *times)
+
+
 def main(work: Path, given: argparse.Namespace) -> None:
     fetch_models()
     pdfs = sample(given.pdf_folder, given.pdfs, work / "pdfs")
-    texts = sample(given.text_folder, given.texts, work / "texts")
     ours = ingest(work, pdfs)
     small, default = (timed(*STOCK, "ingest", work / f"stock{size}", pdfs, size) for size in ("256", ""))
     compare("Ingest PDFs; baseline with 256-token chunks", ours.seconds, small.seconds)
     compare("Ingest PDFs; baseline at its defaults", ours.seconds, default.seconds)
     compare("All PDFs searchable by keyword; the default baseline's end", ours.reached, default.seconds)
     compare("Peak memory on the PDFs", ours.megabytes, min(small.megabytes, default.megabytes), "MB")
-    plain = timed(*STOCK, "ingest", work / "stock-texts", texts, "256")
-    compare("Ingest text; baseline with 256-token chunks", ingest(work, texts).seconds, plain.seconds)
+    for at, folder in enumerate(given.text_folders):
+        each_interface(work, sample(folder, given.texts, work / f"texts{at}"), "/".join(folder.parts[-2:]))
     query = "How did operating cash flow change?"
     cold = thrice(*WELLREAD, "search", query, "--home", work / "home-pdfs")
     compare("Search the PDFs from a cold process", cold, thrice(*STOCK, "search", work / "stock256", query))
@@ -80,7 +97,7 @@ def main(work: Path, given: argparse.Namespace) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pdf_folder", type=Path)
-    parser.add_argument("text_folder", type=Path)
+    parser.add_argument("text_folders", type=Path, nargs="+")
     for option, default in (("--pdfs", 8), ("--texts", 1000), ("--files", 10_000)):
         parser.add_argument(option, type=int, default=default)
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,136 +1,163 @@
-"""Each feature through Python, HTTP, MCP and the command line, beside the stock retriever through the same.
+"""Each feature through Python, HTTP, MCP and the command line, and the baseline's where it has one.
 
-Usage: python scripts/benchmarks/interfaces.py WORK SET...
+Usage: python scripts/benchmarks/interfaces.py WORK SET[:PASSAGES]... [--only REGEX]
 
-The sets are in `wellread eval`'s format. The baseline gets the same passages and vectors, and only searches.
-WORK keeps the libraries between runs. Times are medians in milliseconds, and each command is a new process.
+The sets are in `wellread eval`'s format, and WORK keeps their libraries between runs. A cell holds the four
+interfaces' medians in milliseconds. Each command is a new process. The chat model replies at once.
 """
 
 import argparse
-import shutil
-import subprocess
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+import json
+import random
+import re
+import sys
+import tempfile
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice, repeat
 from pathlib import Path
 from statistics import median
 
-from anyio.from_thread import start_blocking_portal
-from libraries import copy_to_stock, questions
-from mcp import Client, StdioServerParameters
-from running import OFFLINE, STOCK, WELLREAD, fetch_models, milliseconds, posting, rounded, row, server
+import chat
+from clients import INTERFACES, CommandLine, Interface
+from libraries import Library, library, opened
+from running import fetch_models, milliseconds, rounded, row
 
 from wellread import Assistant
+from wellread.core.sentences import sentences
+from wellread.testing import ScriptedModel
 
-CALLS, COMMANDS, WARM_UP = 40, 3, 5
-FEATURES = ("Search", "Baseline's search", "Quoted answer", "Store a fact", "Recall", "Brief")
+# How many calls warm up, and how many are then timed.
+WARM, SLOW_WARM, COLD = (3, 25), (1, 5), (0, 3)
+MESSAGES, SENTENCES_A_FILE = 100, 40
 
-# For each of FEATURES, a function of one text, or None where the interface lacks it.
-Calls = list[Callable[[str], object] | None]
-
-
-@contextmanager
-def python(home: Path, store: Path, user: str) -> Iterator[Calls]:
-    import stock
-
-    with Assistant(home) as assistant:
-        yield [
-            assistant.search,
-            stock.retriever(str(store)).retrieve,
-            partial(assistant.ask, user=user),
-            partial(assistant.memory.add_fact, user),
-            partial(assistant.memory.recall, user),
-            assistant.brief,
-        ]
+# A row's name, the interface's method, and each call's arguments.
+Feature = tuple[str, str, Iterable[tuple]]
 
 
-@contextmanager
-def http(home: Path, store: Path, user: str) -> Iterator[Calls]:
-    def call(port: int, route: str, name: str, text: str, **more: str) -> None:
-        with posting(port) as post:
-            post(f"/v1/{route}", **{name: text}, **more)
+class Inputs:
+    """New files and conversations, in the words of the library. `assistant` only looks up ids."""
 
-    with (
-        server(*WELLREAD, "serve", "--home", home, "--port") as ours,
-        server(*STOCK, "serve", store) as theirs,
-    ):
-        yield [
-            partial(call, ours, "search", "query"),
-            partial(call, theirs, "search", "query"),
-            partial(call, ours, "ask", "question", user=user),
-            partial(call, ours, f"users/{user}/facts", "text"),
-            partial(call, ours, f"users/{user}/recall", "query"),
-            partial(call, ours, "brief", "topic"),
-        ]
+    def __init__(self, library: Library, assistant: Assistant, scratch: Path) -> None:
+        self.assistant, self._scratch = assistant, scratch
+        self.questions = [(question,) for question in library.questions]
+        self.documents = assistant.documents.page(limit=sum(WARM)).documents
+        texts = [one.text for own in self.documents for one in assistant.documents.passages(own.id)]
+        self._sentences = [one for text in texts for one in sentences(text) if len(one) < 300]
+        self._chance = random.Random(0)
+        self.sources: list[str] = []
+        self.users: list[str] = []
 
+    def files(self) -> Iterator[tuple[Path]]:
+        while True:
+            (folder := self._scratch / (name := uuid.uuid4().hex)).mkdir()
+            text = " ".join(self._chance.choices(self._sentences, k=SENTENCES_A_FILE))
+            (file := folder / f"{name}.md").write_text(f"# {name[:6]}\n\n{text}", "utf-8")
+            yield (file,)
 
-@contextmanager
-def mcp(home: Path, store: Path, user: str) -> Iterator[Calls]:
-    def client(program: str, *arguments: object) -> Client:
-        return Client(StdioServerParameters(command=program, args=list(map(str, arguments)), env=OFFLINE))
+    def uploads(self) -> Iterator[tuple[Path]]:
+        for (file,) in self.files():
+            self.sources.append(file.name)
+            yield (file,)
 
-    def call(session: Client, tool: str, name: str, text: str) -> None:
-        if (result := portal.call(session.call_tool, tool, {name: text})).is_error:
-            raise RuntimeError(result.content)
+    def folders(self, *, ours: bool) -> Iterator[tuple[Path]]:
+        for (file,) in self.files():
+            self.sources += [f"{file.stem}/{file.name}"] if ours else []
+            yield (file.parent,)
 
-    with (
-        start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(client(*WELLREAD, "mcp", "--home", home, "--user", user)) as ours,
-        portal.wrap_async_context_manager(client(*STOCK, "mcp", store)) as theirs,
-    ):
-        yield [
-            partial(call, ours, "search", "query"),
-            partial(call, theirs, "search", "query"),
-            partial(call, ours, "ask", "question"),
-            partial(call, ours, "remember", "text"),
-            partial(call, ours, "recall", "query"),
-            None,
-        ]
+    def added(self) -> Iterator[tuple[str]]:
+        while self.sources:
+            yield (self.assistant.documents.get(self.sources.pop()).id,)
 
+    def conversations(self) -> Iterator[tuple[str, Path]]:
+        while True:
+            self.users.append(name := uuid.uuid4().hex)
+            said = self._chance.choices(self._sentences, k=MESSAGES)
+            messages = [
+                {"role": ("user", "assistant")[at % 2], "content": one} for at, one in enumerate(said)
+            ]
+            (file := self._scratch / f"{name}.json").write_text(json.dumps(messages))
+            yield name, file
 
-@contextmanager
-def command_line(home: Path, store: Path, user: str) -> Iterator[Calls]:
-    def run(*command: object) -> None:
-        subprocess.run(list(map(str, command)), env=OFFLINE, check=True, capture_output=True)
-
-    ours = partial(run, *WELLREAD, "--home", home)
-    yield [
-        partial(ours, "search"),
-        partial(run, *STOCK, "search", store),
-        partial(ours, "ask", "--user", user),
-        partial(ours, "memory", "add", "--user", user),
-        partial(ours, "memory", "recall", "--user", user),
-        partial(ours, "brief"),
-    ]
+    def clear_away(self, user: str) -> None:
+        for (document,) in self.added():
+            self.assistant.documents.remove(document)
+        for own in (user, *self.users):
+            self.assistant.erase(own)
+        self.users.clear()
 
 
-def typical(call: Callable[[str], object] | None, texts: list[str], warm_up: int) -> str:
-    return rounded(median([milliseconds(call, text) for text in texts][warm_up:])) if call else ""
+def without_a_chat_model(inputs: Inputs, user: str, scratch: Path) -> Iterator[Feature]:
+    slow = sum(SLOW_WARM)
+    yield "Search", "search", inputs.questions
+    yield "Baseline's search", "stock_search", inputs.questions
+    yield "Quoted answer", "ask", inputs.questions
+    yield "Summary of a document", "ask", [(f"Summarise {one.source}",) for one in inputs.documents[:slow]]
+    yield "Brief", "brief", inputs.questions[:slow]
+    yield "Read a document", "read", [(one.id,) for one in inputs.documents]
+    yield "Status", "status", repeat(())
+    yield "Ingest one more file", "ingest", islice(inputs.folders(ours=True), slow)
+    yield "Baseline's ingest of it", "stock_ingest", islice(inputs.folders(ours=False), slow)
+    yield "Upload a file", "upload", islice(inputs.uploads(), slow)
+    yield "Remove a document", "remove", inputs.added()
+    yield "Store a fact", "remember", inputs.questions
+    yield "Recall", "recall", inputs.questions
+    yield "Erase a fact", "forget", [(fact.id,) for fact in inputs.assistant.memory.facts(user).facts]
+    yield f"Import {MESSAGES} messages", "import_messages", islice(inputs.conversations(), slow)
+    yield "Export them", "export", [(own,) for own in inputs.users]
+    yield "Erase their user", "erase", [(own,) for own in inputs.users]
+    yield "Add a task", "add_task", inputs.questions
+    yield "List tasks", "list_tasks", repeat(())
+    yield "Back up", "backup", [(scratch / "backup.db",)]
+    yield "Doctor", "doctor", [()]
 
 
-def measure(place: Path, folder: Path) -> None:
-    if not (place / "built").exists():
-        with Assistant(place / "home") as assistant:
-            assistant.ingest(folder / "docs")
-            copy_to_stock(assistant, place / "stock")
-        (place / "built").touch()
-    columns = []
-    for interface in (python, http, mcp, command_line):
-        shutil.rmtree(home := place / "used", ignore_errors=True)
-        shutil.copytree(place / "home", home)
-        warm_up, count = (0, COMMANDS) if interface is command_line else (WARM_UP, CALLS)
-        with interface(home, place / "stock", "kim") as calls:
-            columns.append([typical(call, questions(folder)[: warm_up + count], warm_up) for call in calls])
-    for feature, *figures in zip(FEATURES, *columns, strict=True):
-        row(folder.name, feature, *figures)
+def with_a_chat_model(inputs: Inputs, user: str, scratch: Path) -> Iterator[Feature]:
+    yield "Answer by a chat model", "ask", inputs.questions
+    yield "Baseline's answer", "stock_ask", inputs.questions
+    yield "Answer with a tool call", "ask", [(one + chat.WITH_A_TOOL,) for (one,) in inputs.questions]
+    yield "Answer in OpenAI's protocol", "complete", inputs.questions
+    yield "Workflow of three steps", "workflow", inputs.questions
+
+
+def typical(interface: Interface, call: Callable[..., object], arguments: Iterable[tuple]) -> float:
+    warm_up, count = COLD if isinstance(interface, CommandLine) else WARM
+    times = [milliseconds(call, *given) for given in islice(arguments, warm_up + count)]
+    return median(times[warm_up if len(times) == warm_up + count else min(warm_up, SLOW_WARM[0]) :])
+
+
+def measure(own: Library, model_url: str, only: str) -> dict[str, str]:
+    cells: dict[str, list[str]] = defaultdict(list)
+    with opened(own.home) as assistant, tempfile.TemporaryDirectory() as scratch:
+        inputs = Inputs(own, assistant, Path(scratch))
+        for features, settings in ((without_a_chat_model, {}), (with_a_chat_model, chat.settings(model_url))):
+            for kind in INTERFACES:
+                with kind.opened(own, settings) as interface:
+                    for name, method, arguments in features(inputs, interface.user, Path(scratch)):
+                        if re.search(only, name):
+                            call = getattr(interface, method, None)
+                            cells[name].append(rounded(typical(interface, call, arguments)) if call else "-")
+                            print(own.passages, kind.__name__, name, cells[name][-1], file=sys.stderr)
+                inputs.clear_away(interface.user)
+    return {name: " / ".join(figures) for name, figures in cells.items()}
+
+
+def main(given: argparse.Namespace) -> None:
+    fetch_models()
+    columns = {}
+    with ScriptedModel(otherwise=chat.reply) as model:
+        for name, _, size in (one.partition(":") for one in given.sets):
+            own = library(given.work, Path(name), int(size or 0))
+            columns[f"{Path(name).name}, {own.passages:,} passages"] = measure(own, model.url, given.only)
+    row("", *columns)
+    for feature in next(iter(columns.values())):
+        row(feature, *(column[feature] for column in columns.values()))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("sets", type=Path, nargs="+")
-    given = parser.parse_args()
-    fetch_models()
-    row("Library", "", "Python", "HTTP", "MCP", "Command line")
-    for one in given.sets:
-        measure(given.work / one.name, one)
+    parser.add_argument("sets", nargs="+")
+    parser.add_argument("--only", default="", help="the rows to measure")
+    main(parser.parse_args())

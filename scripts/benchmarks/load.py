@@ -10,7 +10,6 @@ import argparse
 import asyncio
 import json
 import random
-import re
 import shutil
 import statistics
 import subprocess
@@ -23,21 +22,17 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-import psutil
-from running import OFFLINE, WELLREAD, row
+import chat
+import running
+from running import OFFLINE, WELLREAD, Served, row
 
 from wellread.core.settings import Settings
-from wellread.testing import ScriptedModel
+from wellread.testing import ScriptedModel, Step
 
 WORDS = (
     "pump valve filter sensor cable bracket gasket motor panel switch inspect replace tighten clean measure "
     "weekly yearly northern coastal spare worn sealed copper steel plant depot crew log report pressure"
 ).split()
-ENVIRONMENT = {
-    name: value
-    for name, value in OFFLINE.items()
-    if not re.match("WELLREAD_(?!MODELS|THREADS)|OPENAI_", name)
-} | {"WELLREAD_API_KEY": "benchmark"}
 PATIENCE = 60
 rng = random.Random(0)
 
@@ -59,8 +54,9 @@ def fill(folder: Path, files: int) -> Path:
 class Server:
     """Speaks HTTP itself, since a client library would take as much of the processor as the server."""
 
-    def __init__(self, pid: int, port: int) -> None:
-        self.process, self.port = psutil.Process(pid), port
+    def __init__(self, served: Served) -> None:
+        self.served = served
+        self.lockers: dict[str, int] = {}
         self.statuses: Counter[int] = Counter()
 
     async def call(self, path: str, body: object = None) -> float:
@@ -72,7 +68,7 @@ class Server:
             f"Content-Length: {len(data)}"
         )
         async with asyncio.timeout(PATIENCE):
-            reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
+            reader, writer = await asyncio.open_connection("127.0.0.1", self.served.port)
             writer.write(f"{head}\r\n\r\n".encode() + data)
             self.statuses[int((await reader.read()).split(maxsplit=2)[1])] += 1
             writer.close()
@@ -83,9 +79,19 @@ class Server:
 
     def turn(self, user: int, session: int = 0) -> Awaitable[float]:
         """One message in five states a fact."""
-        stating = rng.random() < 0.2
-        text = f"My locker number is {rng.randrange(9999)}." if stating else f"When do we {words(4)}?"
+        text = f"When do we {words(4)}?"
+        if rng.random() < 0.2:
+            number = self.lockers[f"user{user}"] = 1000 * rng.randrange(1, 9999) + user
+            text = f"My locker number is {number}."
         return self.call("/v1/ask", {"question": text, "user": f"user{user}", "session": str(session)})
+
+    def wrong_facts(self) -> int:
+        """How many users hold anything but the one number that they last stated, which ends in their own."""
+        return sum(
+            [fact["text"] for fact in self.served.send(f"GET /v1/users/{user}/facts")["facts"]]
+            != [f"My locker number is {number}."]
+            for user, number in self.lockers.items()
+        )
 
     async def report(self, name: str, call: Callable[[], Awaitable[float]], seconds: float) -> None:
         times, deadline = [await call(), await call()], time.monotonic() + seconds
@@ -99,25 +105,9 @@ class Server:
 
 
 @asynccontextmanager
-async def running(*arguments: object, **environment: str) -> AsyncIterator[asyncio.subprocess.Process]:
-    process = await asyncio.create_subprocess_exec(
-        *WELLREAD, *map(str, arguments), env=ENVIRONMENT | environment, stderr=subprocess.PIPE
-    )
-    try:
-        yield process
-    finally:
-        if process.returncode is None:
-            process.terminate()
-        log = (await process.communicate())[1].decode()
-        if process.returncode > 0:
-            print(log[-2000:], file=sys.stderr)
-
-
-@asynccontextmanager
-async def serving(home: Path, **environment: str) -> AsyncIterator[Server]:
-    async with running("serve", "--port", 0, "--home", home, **environment) as process:
-        line = await asyncio.wait_for(process.stderr.readline(), PATIENCE)
-        server = Server(process.pid, int(line.rpartition(b":")[2]))
+async def serving(home: Path, **settings: str) -> AsyncIterator[Server]:
+    with running.server(*WELLREAD, "serve", "--home", home, "--port", **settings) as served:
+        server = Server(served)
         for _ in range(10):
             await asyncio.gather(server.search(), server.turn(0))
         server.statuses.clear()
@@ -146,25 +136,29 @@ async def beside_an_ingest(home: Path, large: Path, other: Path, given: argparse
     async with serving(home) as server:
         await server.report("search, idle", server.search, given.seconds / 3)
         await with_users(server, f"search, {given.users} users", given)
-        async with running("ingest", large, "--home", home) as ingest:
-            await with_users(server, f"search, {given.users} users and an ingest process", given)
-            if ingest.returncode is not None:
-                print("The ingest ended early: raise --files.", file=sys.stderr)
+        command = [*WELLREAD, "ingest", large, "--home", home]
+        with subprocess.Popen(command, env=OFFLINE, stdout=subprocess.DEVNULL) as ingest:
+            try:
+                await with_users(server, f"search, {given.users} users and an ingest process", given)
+                if ingest.poll() is not None:
+                    print("The ingest ended early: raise --files.", file=sys.stderr)
+            finally:
+                ingest.terminate()
         await server.call("/v1/ingest", {"paths": [str(other)]})
         await with_users(server, f"search, {given.users} users and an ingest in the server", given)
+        row(f"users with a lost or crossed fact, of {len(server.lockers)}", "", "", "", server.wrong_facts())
 
 
 async def with_a_chat_model(home: Path, given: argparse.Namespace) -> None:
     replying = threading.Event()
     replying.set()
 
-    def reply(request: dict) -> str:
+    def reply(request: dict) -> Step:
         replying.wait(PATIENCE)
-        return '{"facts": []}' if request["model"] == "light" else "The documents do not say."
+        return chat.reply(request)
 
     with ScriptedModel(otherwise=reply) as model:
-        names = {"WELLREAD_MODEL": "scripted", "WELLREAD_LIGHT_MODEL": "light", "OPENAI_BASE_URL": model.url}
-        async with serving(home, **names) as server:
+        async with serving(home, **chat.settings(model.url)) as server:
             replying.clear()
             model.requests.clear()
             asked = (
@@ -197,7 +191,12 @@ async def many_turns(server: Server, model: ScriptedModel, given: argparse.Names
         await asyncio.gather(*(take(range(first + lane, first + step, 4)) for lane in range(4)))
         model.requests.clear()
         taken, seconds = server.statuses.total(), time.monotonic() - began
-        row(taken, f"{seconds:.0f}", server.process.memory_info().rss >> 20, taken - server.statuses[200])
+        row(
+            taken,
+            f"{seconds:.0f}",
+            server.served.process.memory_info().rss >> 20,
+            taken - server.statuses[200],
+        )
         if seconds >= given.turn_seconds:
             print("Stopped at --turn-seconds.", file=sys.stderr)
             return
@@ -220,7 +219,7 @@ def main() -> None:
         small = fill(scratch / "kb", max(given.files // 20, 1))
         large, other = (fill(scratch / name, given.files) for name in ("large", "other"))
         command = [*WELLREAD, "ingest", small, "--home", scratch / "home"]
-        subprocess.run(command, env=ENVIRONMENT, check=True, capture_output=True)
+        subprocess.run(command, env=OFFLINE, check=True, capture_output=True)
         print(f"{Settings().threads} cores; each user pauses for about {given.think:g} s.\n")
         row("Call", "p50, ms", "p95, ms", "All requests", "Errors")
         row(*["---"] * 5)

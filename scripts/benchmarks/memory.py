@@ -169,7 +169,8 @@ def measure(side: Ours | Baseline, large: int, others: int) -> dict[str, float]:
     side.plant([row for number in range(others) for row in conversation(f"other-{number}", 1)])
     figures[f"Recall beside {others:,} other users, ms"] = typical("small")
     side.plant(conversation("large", large))
-    figures[f"First recall at {large:,} messages, ms"] = milliseconds(recall, "large")
+    for nth in ("First", "Second"):
+        figures[f"{nth} recall at {large:,} messages, ms"] = milliseconds(recall, "large")
     figures[f"Recall at {large:,} messages, ms"] = typical("large")
     return figures
 

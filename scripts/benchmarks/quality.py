@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-import stock
+from stock import Stock
 
 from wellread.api.evaluation import figures
 from wellread.api.evaluation.cases import read_cases
@@ -18,8 +18,8 @@ from wellread.api.evaluation.cases import read_cases
 
 def score(folder: Path, store: str) -> dict[str, float]:
     docs = (folder / "docs").resolve()
-    stock.ingest(store, str(docs))
-    finder, scores = stock.retriever(store, 20), []
+    (stock := Stock(store)).ingest(str(docs))
+    finder, scores = stock.index.as_retriever(similarity_top_k=20), []
     for case in read_cases(folder / "questions.jsonl", docs):
         earlier = [turn.content for turn in case.history if turn.role == "user"][-1:]
         found = finder.retrieve(" ".join([*earlier, case.question]))

@@ -1,74 +1,86 @@
-"""The baseline: LlamaIndex, all-MiniLM-L6-v2 and Chroma, wired as their tutorials do.
+"""The baseline: LlamaIndex, sentence-transformers and Chroma, wired as their tutorials do.
 
-Usage: python stock.py ingest STORE FOLDER [CHUNK_TOKENS] | search STORE QUERY | serve STORE PORT | mcp STORE
-Needs the `baseline` extra. With no arguments it only downloads its model.
+Usage: python stock.py ingest STORE FOLDER [CHUNK_TOKENS] | search STORE QUERY | ask STORE QUESTION
+                     | serve STORE PORT | mcp STORE | fetch MODEL
+
+Needs the `baseline` extra. The embedder is STOCK_EMBEDDER or all-MiniLM-L6-v2, and the chat model is at
+OPENAI_BASE_URL.
 """
 
+import os
 import sys
+from functools import cached_property
 
 import chromadb
-from llama_index.core import Settings, SimpleDirectoryReader, StorageContext, VectorStoreIndex
+from llama_index.core import Settings, SimpleDirectoryReader, VectorStoreIndex
+from llama_index.core.node_parser import SentenceSplitter
+from llama_index.core.storage import StorageContext
 from llama_index.embeddings.huggingface import HuggingFaceEmbedding
 from llama_index.vector_stores.chroma import ChromaVectorStore
 
-Settings.embed_model = HuggingFaceEmbedding(model_name="sentence-transformers/all-MiniLM-L6-v2")
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def vector_store(store: str) -> ChromaVectorStore:
     return ChromaVectorStore(chromadb.PersistentClient(store).get_or_create_collection("documents"))
 
 
-def ingest(store: str, folder: str, chunk_tokens: str = "") -> None:
-    if chunk_tokens:
-        Settings.chunk_size, Settings.chunk_overlap = int(chunk_tokens), 20
-    documents = SimpleDirectoryReader(folder, recursive=True).load_data()
-    VectorStoreIndex.from_documents(documents, StorageContext.from_defaults(vector_store=vector_store(store)))
+class Stock:
+    def __init__(self, store: str) -> None:
+        name = os.environ.get("STOCK_EMBEDDER", ENGLISH)
+        Settings.embed_model = HuggingFaceEmbedding(model_name=name)
+        self._store = vector_store(store)
+        self.index = VectorStoreIndex.from_vector_store(self._store)
+        self._retriever = self.index.as_retriever(similarity_top_k=5)
 
+    def ingest(self, folder: str, chunk_tokens: str = "") -> dict:
+        size = {"chunk_size": int(chunk_tokens), "chunk_overlap": 20} if chunk_tokens else {}
+        VectorStoreIndex.from_documents(
+            SimpleDirectoryReader(folder, recursive=True).load_data(),
+            StorageContext.from_defaults(vector_store=self._store),
+            transformations=[SentenceSplitter(**size)],
+        )
+        return {"state": "done"}
 
-def retriever(store: str, k: int = 5):
-    return VectorStoreIndex.from_vector_store(vector_store(store)).as_retriever(similarity_top_k=k)
+    def search(self, query: str) -> dict:
+        found = self._retriever.retrieve(query)
+        return {"hits": [{"text": one.text, "score": one.score, **one.metadata} for one in found]}
 
+    def ask(self, question: str) -> dict:
+        return {"answer": str(self._engine.query(question))}
 
-def search(store: str, query: str) -> None:
-    for found in retriever(store).retrieve(query):
-        print(found.score, found.text)
+    def mcp(self) -> None:
+        from mcp.server import MCPServer
 
+        app = MCPServer("stock")
+        app.add_tool(self.search)
+        app.add_tool(self.ask)
+        app.run("stdio")
 
-def hits(finder, query: str) -> dict:
-    return {
-        "hits": [{"text": one.text, "score": one.score, **one.metadata} for one in finder.retrieve(query)]
-    }
+    def serve(self, port: str) -> None:
+        import uvicorn
+        from fastapi import FastAPI
 
+        app = FastAPI()
 
-def mcp(store: str) -> None:
-    from mcp.server import MCPServer
+        @app.post("/v1/{method}")
+        def call(method: str, body: dict) -> dict:
+            return {"ingest": self.ingest, "search": self.search, "ask": self.ask}[method](**body)
 
-    app, finder = MCPServer("stock"), retriever(store)
+        uvicorn.run(app, port=int(port), log_level="warning", access_log=False)
 
-    @app.tool()
-    def search(query: str) -> dict:
-        return hits(finder, query)
+    @cached_property
+    def _engine(self):
+        from llama_index.llms.openai import OpenAI
 
-    app.run("stdio")
-
-
-def serve(store: str, port: str) -> None:
-    import uvicorn
-    from fastapi import FastAPI
-
-    app, finder = FastAPI(), retriever(store)
-
-    @app.get("/healthz")
-    def healthz() -> dict:
-        return {}
-
-    @app.post("/v1/search")
-    def find(body: dict) -> dict:
-        return hits(finder, body["query"])
-
-    uvicorn.run(app, port=int(port), log_level="warning", access_log=False)
+        model = OpenAI("gpt-4o-mini", api_base=os.environ["OPENAI_BASE_URL"], api_key="none")
+        return self.index.as_query_engine(model, similarity_top_k=5, streaming=True)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        {"ingest": ingest, "search": search, "serve": serve, "mcp": mcp}[sys.argv[1]](*sys.argv[2:])
+    command, *arguments = sys.argv[1:]
+    if command == "fetch":
+        for model in (ENGLISH, *arguments):
+            HuggingFaceEmbedding(model_name=model)
+    elif result := getattr(Stock(arguments[0]), command)(*arguments[1:]):
+        print(result)
