@@ -86,7 +86,9 @@ class Judge:
         """`hits` are best first. Where the question names a document, no other may answer for it."""
         if any(map(is_named, hits)):
             hits = [hit for hit in hits if hit.named or hit.page is None]
-        hits = hits[:_PASSAGES_JUDGED]
+        # With no words in common to go by, search is less sure of the order of those in the other language.
+        further = [hit for hit in hits[_PASSAGES_JUDGED:] if not self.shares_language(hit)]
+        hits = [*hits[:_PASSAGES_JUDGED], *further]
         fits = self._fits.of(
             [(hit, label(hit, hit.text) + in_context(hit.context, hit.text)) for hit in hits]
         )
