@@ -1,8 +1,8 @@
-"""A chat model that replies at once, so that a turn's time is all ours, and a workflow that uses it."""
+"""A chat model that replies at once, so that a turn's time is all ours, and two workflows."""
 
 import re
 
-from wellread import Run, workflow
+from wellread import Run, tool, workflow
 from wellread.core.sentences import sentences
 from wellread.testing import Call, Json, Step, messages_of, prompt_of
 
@@ -36,3 +36,15 @@ def settings(url: str) -> dict[str, str]:
 def errand(run: Run, question: str) -> str:
     """A search, a checked answer and a saved step."""
     return run.step(str.format, "{} hits. {}", len(run.search(question)), run.ask(question).answer)
+
+
+@tool(approval=True)
+def stamp() -> str:
+    """Stamp the form."""
+    return "stamped"
+
+
+@workflow
+def sign_off(run: Run) -> str:
+    """One call, which waits for approval."""
+    return run.step(stamp)

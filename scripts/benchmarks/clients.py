@@ -6,7 +6,6 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from pathlib import Path
 from unittest import mock
 
 from anyio.from_thread import start_blocking_portal
@@ -96,6 +95,18 @@ class Python(Interface):
     def list_tasks(self):
         self.ours.tasks.find(self.user)
 
+    def list_sessions(self):
+        self.ours.memory.sessions(self.user)
+
+    def list_traces(self):
+        self.ours.agent.traces.latest()
+
+    def create_key(self):
+        self.ours.keys.create(self.user)
+
+    def approve(self, approval):
+        self.ours.approve(approval)
+
     def stock_search(self, query):
         self.theirs.search(query)
 
@@ -170,6 +181,18 @@ class Http(Interface):
 
     def list_tasks(self):
         self.ours.send(f"GET /v1/users/{self.user}/tasks")
+
+    def list_sessions(self):
+        self.ours.send(f"GET /v1/users/{self.user}/sessions")
+
+    def list_traces(self):
+        self.ours.send("GET /v1/traces")
+
+    def create_key(self):
+        self.ours.send("POST /v1/keys", user=self.user)
+
+    def approve(self, approval):
+        self.ours.send(f"POST /v1/approvals/{approval}", decision="approve")
 
     def stock_search(self, query):
         self.theirs.send("POST /v1/search", query=query)
@@ -278,8 +301,23 @@ class CommandLine(Interface):
     def list_tasks(self):
         self.ours("tasks", "list", "--user", self.user)
 
-    def backup(self, file: Path):
+    def list_sessions(self):
+        self.ours("sessions", "list", "--user", self.user)
+
+    def list_traces(self):
+        self.ours("trace", "--list")
+
+    def create_key(self):
+        self.ours("keys", "create", "--user", self.user)
+
+    def approve(self, approval):
+        self.ours("approvals", "approve", approval)
+
+    def backup(self, file):
         self.ours("backup", file)
+
+    def restore(self, file, home):
+        self.ours("restore", file, "--home", home)
 
     def doctor(self):
         self.ours("doctor")

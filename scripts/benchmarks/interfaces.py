@@ -31,13 +31,15 @@ from wellread.testing import ScriptedModel
 # How many calls warm up, and how many are then timed.
 WARM, SLOW_WARM, COLD = (3, 25), (1, 5), (0, 3)
 MESSAGES, SENTENCES_A_FILE = 100, 40
+# Restoring builds both indexes anew, which takes a larger library minutes.
+MOST_RESTORED = 50_000
 
 # A row's name, the interface's method, and each call's arguments.
 Feature = tuple[str, str, Iterable[tuple]]
 
 
 class Inputs:
-    """New files and conversations, in the words of the library. `assistant` only looks up ids."""
+    """New files and conversations, in the words of the library. `assistant` is never timed."""
 
     def __init__(self, library: Library, assistant: Assistant, scratch: Path) -> None:
         self.assistant, self._scratch = assistant, scratch
@@ -80,6 +82,10 @@ class Inputs:
             (file := self._scratch / f"{name}.json").write_text(json.dumps(messages))
             yield name, file
 
+    def approvals(self, user: str) -> Iterator[tuple[str]]:
+        while True:
+            yield (self.assistant.run(chat.sign_off, user=user).approval.id,)
+
     def clear_away(self, user: str) -> None:
         for (document,) in self.added():
             self.assistant.documents.remove(document)
@@ -109,7 +115,12 @@ def without_a_chat_model(inputs: Inputs, user: str, scratch: Path) -> Iterator[F
     yield "Erase their user", "erase", [(own,) for own in inputs.users]
     yield "Add a task", "add_task", inputs.questions
     yield "List tasks", "list_tasks", repeat(())
+    yield "List sessions", "list_sessions", repeat(())
+    yield "List traces", "list_traces", repeat(())
+    yield "Create a key", "create_key", repeat(())
     yield "Back up", "backup", [(scratch / "backup.db",)]
+    if inputs.assistant.status().passages <= MOST_RESTORED:
+        yield "Restore", "restore", [(scratch / "backup.db", scratch / "restored")]
     yield "Doctor", "doctor", [()]
 
 
@@ -119,6 +130,7 @@ def with_a_chat_model(inputs: Inputs, user: str, scratch: Path) -> Iterator[Feat
     yield "Answer with a tool call", "ask", [(one + chat.WITH_A_TOOL,) for (one,) in inputs.questions]
     yield "Answer in OpenAI's protocol", "complete", inputs.questions
     yield "Workflow of three steps", "workflow", inputs.questions
+    yield "Approve a call", "approve", inputs.approvals(user)
 
 
 def typical(interface: Interface, call: Callable[..., object], arguments: Iterable[tuple]) -> float:
@@ -151,8 +163,8 @@ def main(given: argparse.Namespace) -> None:
             own = library(given.work, Path(name), int(size or 0))
             columns[f"{Path(name).name}, {own.passages:,} passages"] = measure(own, model.url, given.only)
     row("", *columns)
-    for feature in next(iter(columns.values())):
-        row(feature, *(column[feature] for column in columns.values()))
+    for feature in max(columns.values(), key=len):
+        row(feature, *(column.get(feature, "not run") for column in columns.values()))
 
 
 if __name__ == "__main__":
