@@ -236,6 +236,7 @@ def test_the_users_own_case_chooses_the_rule(english, said, question, quoted):
         ("我是经理。", "培训经费是多少？", "经理", True),
         ("I'm a contractor.", "全职员工有几天年假？", "Full-time", False),
         ("I'm a contractor.", "When does unused annual leave lapse?", "You may carry", False),
+        ("我是合同工。", "我的年假要提前多久申请？", "Ask your manager", False),
         ("我是合同工。", "我请年假需要提前多久告诉经理？", "Ask your manager", False),
         ("我是经理。", "初级工程师的培训经费是多少？", "初级工程师", False),
         ("我住在北京。", "What is the hotel limit?", "Elsewhere", False),

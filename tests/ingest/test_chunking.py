@@ -125,7 +125,7 @@ def test_a_paragraph_added_at_the_top_moves_few_boundaries():
 def test_a_tables_figures_are_not_embedded_but_its_header_and_row_names_are():
     text = "Year | 2021 Q1\n2020 | $ 1,204.50 | (3)% | 5kg\n年假 | 25"
     assert gist("table", "Costs", text, 15) == "Costs\nYear | 2021 Q1\n2020 5kg\n年假"
-    assert "$ 1,204.50" in gist("prose", "", text, 0)
+    assert gist("prose", "", text, 0) == "Year | 2021 Q1\n2020 | $ 1,204.50 |  3 % | 5kg\n年假 | 25"
 
 
 def test_outer_headings_articles_and_brackets_are_not_embedded_except_in_code():
