@@ -53,10 +53,11 @@ class Spare:
         """One that a large file has swollen is ended instead."""
         import psutil
 
-        size = _LARGEST_SPARE_BYTES
+        unwanted: _Worker | None = worker
         with suppress(psutil.Error):
-            size = psutil.Process(worker.process.pid).memory_info().rss
-        if unwanted := self._swap(worker) if size < _LARGEST_SPARE_BYTES else worker:
+            if psutil.Process(worker.process.pid).memory_info().rss < _LARGEST_SPARE_BYTES:
+                unwanted = self._swap(worker)
+        if unwanted:
             unwanted.close()
 
     def close(self) -> None:
