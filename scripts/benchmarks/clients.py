@@ -104,6 +104,12 @@ class Python(Interface):
     def create_key(self):
         self.ours.keys.create(self.user)
 
+    def rate(self, trace):
+        self.ours.agent.feedback.give(trace, "up")
+
+    def answer(self, handoff):
+        self.ours.agent.handoffs.answer(handoff, "Call the front desk.")
+
     def approve(self, approval):
         self.ours.approve(approval)
 
@@ -191,6 +197,12 @@ class Http(Interface):
     def create_key(self):
         self.ours.send("POST /v1/keys", user=self.user)
 
+    def rate(self, trace):
+        self.ours.send(f"POST /v1/traces/{trace}/feedback", rating="up")
+
+    def answer(self, handoff):
+        self.ours.send(f"POST /v1/handoffs/{handoff}/answer", text="Call the front desk.")
+
     def approve(self, approval):
         self.ours.send(f"POST /v1/approvals/{approval}", decision="approve")
 
@@ -247,8 +259,9 @@ class Mcp(Interface):
 
 
 class CommandLine(Interface):
-    def _run(self, *command: object) -> None:
-        subprocess.run([*map(str, command)], env=OFFLINE | self.settings, check=True, capture_output=True)
+    def _run(self, *command: object, typed: str = "") -> None:
+        words, environment = [*map(str, command)], OFFLINE | self.settings
+        subprocess.run(words, input=typed.encode(), env=environment, check=True, capture_output=True)
 
     def ours(self, *arguments: object) -> None:
         self._run(*WELLREAD, *arguments)
@@ -309,6 +322,15 @@ class CommandLine(Interface):
 
     def create_key(self):
         self.ours("keys", "create", "--user", self.user)
+
+    def rate(self, trace):
+        self.ours("feedback", "up", trace)
+
+    def answer(self, handoff):
+        self.ours("handoffs", "answer", handoff, "Call the front desk.")
+
+    def chat(self, question):
+        self._run(*WELLREAD, "chat", "--user", self.user, typed=f"{question}\n")
 
     def approve(self, approval):
         self.ours("approvals", "approve", approval)

@@ -117,6 +117,10 @@ def without_a_chat_model(inputs: Inputs, user: str, scratch: Path) -> Iterator[F
     yield "List tasks", "list_tasks", repeat(())
     yield "List sessions", "list_sessions", repeat(())
     yield "List traces", "list_traces", repeat(())
+    yield "Rate an answer", "rate", [(one.id,) for one in inputs.assistant.agent.traces.latest(user)]
+    yield "Hand off to a person", "ask", [("I want to talk to a human.",)] * slow
+    yield "Answer a handoff", "answer", [(one.id,) for one in inputs.assistant.agent.handoffs.queue(user)]
+    yield "Chat of one question", "chat", inputs.questions
     yield "Create a key", "create_key", repeat(())
     yield "Back up", "backup", [(scratch / "backup.db",)]
     if inputs.assistant.status().passages <= MOST_RESTORED:
@@ -136,7 +140,9 @@ def with_a_chat_model(inputs: Inputs, user: str, scratch: Path) -> Iterator[Feat
 def typical(interface: Interface, call: Callable[..., object], arguments: Iterable[tuple]) -> float:
     warm_up, count = COLD if isinstance(interface, CommandLine) else WARM
     times = [milliseconds(call, *given) for given in islice(arguments, warm_up + count)]
-    return median(times[warm_up if len(times) == warm_up + count else min(warm_up, SLOW_WARM[0]) :])
+    if len(times) < warm_up + count:  # A slow feature is given fewer calls.
+        warm_up = min(warm_up, SLOW_WARM[0])
+    return median(times[warm_up:])
 
 
 def measure(own: Library, model_url: str, only: str) -> dict[str, str]:
