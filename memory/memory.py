@@ -84,6 +84,7 @@ class Memory:
         """What a prompt needs of the conversation so far. Call it before hearing a message."""
         self._begin(user, session)
         self._model_queue.resume()
+        self._model_queue.catch_up(user, session)
         with self._store.catalog.read() as connection:
             number = find_session(connection, user, session)
             summary, window = (
@@ -181,6 +182,7 @@ class Memory:
         check_count("k", k)
         if not 0 <= threshold <= 1:
             raise InvalidInputError(f"the threshold must be from 0 to 1, not {threshold}")
+        self._model_queue.catch_up(user)
         among = MemoryFilter.read(kind, session, after, before, as_of)
         return self._finder.recall(user, _query(query), k, threshold, among, usable, skip)
 
@@ -242,6 +244,7 @@ class Memory:
         self._begin(user)
         check_count("limit", limit)
         among = MemoryFilter.read(kind, session, after, before, as_of)
+        self._model_queue.catch_up(user)
         return self._editor.page(user, limit, cursor, among, history=history)
 
     def reinstate(self, user: str, fact_id: str, *, keep_both: bool = False) -> Fact:
@@ -297,6 +300,7 @@ class Memory:
 
     def export(self, user: str, *, usable: Usable = always) -> Export:
         self._begin(user)
+        self._model_queue.catch_up(user)
         return transfer.export(self._store, user, usable)
 
     def restore(self, user: str, saved: Export) -> Imported:

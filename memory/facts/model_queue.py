@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, delete, func, select, update
 
@@ -18,7 +18,13 @@ from wellread.memory.facts.reading.said import Said
 from wellread.memory.facts.reading.statements import DOUBTFUL, statements
 from wellread.memory.facts.reviewing import Apply, Reviewer
 from wellread.memory.records import Fact
-from wellread.memory.sessions.transcript import ERASED, MESSAGES, MessageRow, read_messages, turn_before
+from wellread.memory.sessions.transcript import (
+    ERASED,
+    MESSAGES,
+    MessageRow,
+    read_messages,
+    turn_before,
+)
 from wellread.memory.sessions.window import find_summary
 from wellread.memory.store import Store
 from wellread.memory.times import iso
@@ -37,8 +43,18 @@ _CLOSING_SECONDS = 5
 _MESSAGES_PER_SUMMARY = 8
 _MESSAGES_PER_CALL = 10
 _MOST_UNCONFIRMED = 3
+# A chat's prompt holds its last messages word for word, so they can wait to share a call.
+_TURNS_PER_CALL = 4
+_GATHERING_SECONDS = 300
+_CATCHING_UP_SECONDS = 5
 
 _m = messages.c
+
+
+class _Chat(NamedTuple):
+    session: str
+    turns_to_wait: int
+    has_unread: bool
 
 
 class ModelQueue:
@@ -51,6 +67,9 @@ class ModelQueue:
         self._worker = Background("wellread-memory-model", idle_seconds=_POLL_SECONDS)
         self._started = False
         self._working = threading.Lock()
+        # By user: the chat that has just had a call, and whether the wait for more messages is over.
+        self._chats: dict[str, _Chat] = {}
+        self._urgent: dict[str, None] = {}
 
     @property
     def usage(self) -> Usage:
@@ -87,6 +106,26 @@ class ModelQueue:
             self._started = True
             self._worker.submit("chores", self._do_next)
 
+    def heard(self, user: str, session: str, *, queued: bool) -> None:
+        """A message is read at once, unless its chat has just had a call."""
+        chat = self._chats.pop(user, None)
+        if chat is None or chat.session != session:
+            chat = _Chat(session, turns_to_wait=1, has_unread=bool(chat and chat.has_unread))
+        chat = _Chat(session, chat.turns_to_wait - 1, chat.has_unread or queued)
+        if chat.turns_to_wait:
+            self._chats[user] = chat
+        elif chat.has_unread:
+            self._hurry(user)
+            self._chats[user] = _Chat(session, _TURNS_PER_CALL, has_unread=False)
+
+    def catch_up(self, user: str, session: str | None = None) -> None:
+        """Before facts are used, give the model a moment for what has gathered outside this session."""
+        if (chat := self._chats.get(user)) and chat.has_unread and chat.session != session:
+            self._hurry(user)
+            deadline = time.monotonic() + _CATCHING_UP_SECONDS
+            while time.monotonic() < deadline and self._is_unread(user):
+                time.sleep(_WATCH_SECONDS)
+
     def resume(self) -> None:
         """Take up whatever an earlier process left undone."""
         if not self._started:
@@ -98,9 +137,9 @@ class ModelQueue:
         while self._enabled and time.monotonic() < deadline and self._do_one(user):
             pass
         # The worker may have taken one of them.
-        while self._working.locked() and time.monotonic() < deadline and self._is_claimed(user):
+        while self._working.locked() and time.monotonic() < deadline and self._is_unread(user):
             time.sleep(_WATCH_SECONDS)
-        self.start()
+        self._hurry(user)
 
     def unconfirmed(self, user: str) -> list[Fact]:
         """Doubtful statements that the model has yet to judge, so that the next question sees them anyway."""
@@ -118,23 +157,35 @@ class ModelQueue:
         return found[:_MOST_UNCONFIRMED]
 
     def close(self) -> None:
+        for user, chat in list(self._chats.items()):
+            if chat.has_unread:
+                self._hurry(user)
         self._worker.close(_CLOSING_SECONDS)
 
     def _queue(self, connection: Connection, message: int, kind: str) -> None:
         row = {"message_number": message, "kind": kind, "due": 0, "attempts": 0}
         connection.execute(self._store.catalog.insert(chores).on_conflict_do_nothing(), row)
 
+    def _hurry(self, user: str) -> None:
+        if self._enabled:
+            self._chats.pop(user, None)
+            self._urgent[user] = None
+            self.start()
+
     def _do_next(self) -> bool:
         with self._working:
-            return self._do_one()
+            if (user := next(iter(list(self._urgent)), None)) is None:
+                return self._do_one()
+            del self._urgent[user]
+            if self._do_one(user):
+                self._urgent[user] = None
+            return True
 
-    def _is_claimed(self, user: str) -> bool:
-        """Whether a first try at one of the user's chores is under way."""
-        claimed = (
-            select(_m.number).join(chores).where(_m.user_id == user, chores.c.attempts == 0, chores.c.due > 0)
-        )
+    def _is_unread(self, user: str) -> bool:
+        """Whether one of the user's chores has yet to end its first try."""
+        unread = select(_m.number).join(chores).where(_m.user_id == user, chores.c.attempts == 0)
         with self._store.catalog.read() as connection:
-            return connection.scalar(claimed.limit(1)) is not None
+            return connection.scalar(unread.limit(1)) is not None
 
     def _do_one(self, user: str | None = None) -> bool:
         """Do the oldest chore that is due, with those that can share its call, and say whether to go on."""
@@ -143,8 +194,10 @@ class ModelQueue:
             .join(chores)
             .where(chores.c.due <= time.time())
         )
+        tried = (chores.c.due > 0) | (chores.c.attempts > 0)
+        ripe = (chores.c.kind != "extract") | tried | (_m.at < time.time() - _GATHERING_SECONDS)
         with self._store.catalog.read() as connection:
-            own = due if user is None else due.where(_m.user_id == user)
+            own = due.where(ripe if user is None else _m.user_id == user)
             row = connection.execute(own.order_by(chores.c.message_number).limit(1)).first()
             if row is None:
                 return False

@@ -92,8 +92,7 @@ class Conversation:
                 and vectors
                 and self._model_queue.extract_from(connection, number, said, stated=bool(stated))
             )
-        if queued:
-            self._model_queue.start()
+        self._model_queue.heard(user, session, queued=bool(queued))
         if not heard.remembered or said.voice["fact"] >= SURE:
             return heard
         for statement in stated:

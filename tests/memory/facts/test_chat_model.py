@@ -6,6 +6,7 @@ from sqlalchemy import func, select, update
 
 from tests.memory.conftest import Talk, eventually
 from wellread.core.catalog.schema.memory import chores
+from wellread.memory.facts import model_queue
 from wellread.memory.facts.reading import statements
 from wellread.memory.facts.reading.statements import Statement
 from wellread.memory.records import NewMessage
@@ -165,6 +166,57 @@ def test_waiting_messages_share_a_call_which_is_counted(open_memory):
         talk.memory.import_messages("ann", "s", [NewMessage("user", text) for text in said])
     assert talk.facts() == [KILN] and "payday" not in prompt_of(model.requests[0]).split("Message 3")[1][:20]
     assert talk.memory.usage.calls == len(model.requests) == 1 and talk.memory.usage.input_tokens
+
+
+REMARKS = [
+    f"I own a {thing}." for thing in "canoe tuba loom drone tandem kiln telescope hammock forge".split()
+]
+
+
+def test_a_chats_messages_share_calls_however_slowly_they_come(open_memory, waiting):
+    with ScriptedModel(otherwise=lambda _: '{"facts": []}') as model:
+        talk = Talk(open_memory(**model.settings))
+        for at, remark in enumerate(REMARKS):
+            talk(remark)
+            eventually(lambda at=at: waiting(chores.c.kind == "extract") == at % 4)
+    read = [prompt_of(request) for request in model.requests if "Known facts" in prompt_of(request)]
+    assert [text.count("\nMessage ") for text in read] == [1, 4, 4]
+
+
+@pytest.fixture
+def gathering(open_memory, doubting, waiting):
+    """A chat whose second remark waits for more."""
+    with ScriptedModel('{"facts": []}', finds(KILN, KILN)) as model:
+        talk = Talk(open_memory(**model.settings))
+        talk(REMARKS[0])
+        eventually(lambda: not waiting())
+        talk(KILN)
+        yield talk
+
+
+@pytest.mark.parametrize(
+    "need",
+    [
+        lambda memory: memory.context("ann", "another"),
+        lambda memory: memory.facts("ann"),
+        lambda memory: memory.recall("ann", "pots"),
+        lambda memory: memory.export("ann"),
+        lambda memory: memory.close(),
+    ],
+    ids=["another chat", "a listing", "recall", "an export", "closing"],
+)
+def test_a_message_that_waits_for_more_is_read_when_facts_are_needed(gathering, open_memory, need):
+    other = Talk(open_memory())
+    gathering.context()
+    assert other.facts() == []
+    need(gathering.memory)
+    assert other.facts() == [KILN]
+
+
+def test_a_message_does_not_wait_for_ever(gathering, open_memory, monkeypatch):
+    other = Talk(open_memory())
+    monkeypatch.setattr(model_queue, "_GATHERING_SECONDS", 0)
+    eventually(lambda: other.facts() == [KILN])
 
 
 def test_the_model_does_not_overrule_the_users_undo(open_memory):
