@@ -32,7 +32,11 @@ def answer_locally(job: Job, task: Assignment) -> Reply:
         found = _remembered(job, task, about_self="self" in intent.labels)
         # Doubtful evidence waits for the documents, if they may be meant.
         if found and (found.chance >= SURE or about_self >= _PLAINLY):
-            return _from_memory(job, found)
+            return (
+                _beside_documents(job, task, found)
+                if "documents" in intent.labels
+                else _from_memory(job, found)
+            )
     # Without a user there is nothing to forget, so "remove the footer" can only be for the documents.
     requests = ("person", *FORGETTING, "undo") if job.context.user else ("person",)
     settled = intent.among(*requests) or (task.heard.notice and not task.heard.rest)
@@ -139,6 +143,17 @@ def _with_preferences(job: Job, task: Assignment, reply: Reply) -> Reply:
 def _from_memory(job: Job, found: Remembered) -> Reply:
     job.context.drawn_on.update(found.documents)
     return Reply(found.text, "answered", memories=found.facts)
+
+
+def _beside_documents(job: Job, task: Assignment, found: Remembered) -> Reply:
+    """For a message that asks both about the user and of the documents."""
+    remembered, quoted = _from_memory(job, found), _quoted(job, task)
+    if not quoted.citations:
+        return replace(remembered, nearest=quoted.nearest)
+    memories = {fact.id: fact for fact in (*remembered.memories, *quoted.memories)}
+    return replace(
+        quoted, answer=f"{remembered.answer}\n\n{quoted.answer}", memories=tuple(memories.values())
+    )
 
 
 def _own_words(job: Job, task: Assignment, intent: Intent) -> Reply:
