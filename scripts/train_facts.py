@@ -346,7 +346,7 @@ def train_answers_and_forgetting() -> None:
             others = [other for other in texts if not SAID[other].rare & SAID[matter].rare]
             if chance.random() < 0.4 and not is_single(subject):
                 named.append((matter, subject, [text], chance.sample(others, min(2, len(others)))))
-    for _, line in examples("forgetting") * 10:
+    for _, line in examples("forgetting") * 3:
         matter, goes, stays = re.split(" => | <> ", line)
         subject = max(chances := SAID[matter].chances("subjects"), key=chances.__getitem__)
         named.append((matter, subject, goes.split(" | "), stays.split(" | ")))

@@ -114,7 +114,10 @@ _PHRASES = {
     "kept": ("Nothing was erased.", "没有删除任何内容。"),
     "forgot": ("I've forgotten it.", "已经忘掉了。"),
     "forgot all": ("I've forgotten everything about you.", "我已经忘掉了关于你的一切。"),
-    "nothing to forget": ("I have nothing remembered about that.", "我没有记过这方面的内容。"),
+    "nothing to forget": (
+        "I found nothing remembered about that. To see what I keep, ask “What do you know about me?”",
+        "我没有找到这方面的记忆。想看看我记了什么，可以问“你记得我哪些事？”",
+    ),
     "forget hint": (
         "If you meant that I should forget something, say “forget” and what it is.",
         "如果你是想让我忘掉某件事，请说“忘掉”加上那件事。",

@@ -32,6 +32,33 @@ def test_a_fact_with_a_remark_is_noted_and_one_with_a_question_is_not_found(hand
     assert handbook.ask("I live in Oslo. Who painted Guernica?", user=kim).status == "not_found"
 
 
+def test_a_message_that_asks_about_the_user_and_the_documents_gets_both(handbook, kim):
+    handbook.ask("My manager is Priya.", user=kim)
+    reply = handbook.ask("Who did I say my manager is, and how long is parental leave?", user=kim)
+    assert "Priya" in reply.answer and "parental leave" in reply.citations[0].quote
+    assert listed(reply) == ["My manager is Priya."]
+
+
+@pytest.mark.parametrize(
+    ("told", "asked"),
+    [
+        ("my girlfriend is called Noor", "stop remembering my girlfriends name"),
+        ("我老公叫志强", "忘掉我老公的名字吧"),
+    ],
+)
+def test_a_request_to_forget_finds_a_fact_in_other_words(handbook, kim, told, asked):
+    handbook.ask(told, user=kim)
+    reply = handbook.ask(asked, user=kim)
+    assert reply.status == "needs_input" and told in reply.answer
+
+
+@pytest.mark.parametrize("hint", ["What do you know about me?", "你记得我哪些事？"])
+def test_the_question_that_a_fruitless_request_to_forget_suggests_works(handbook, kim, hint):
+    handbook.ask(ALLERGY, user=kim)
+    assert hint in handbook.ask("Forget my salary" if hint.isascii() else "忘掉我的工资", user=kim).answer
+    assert ALLERGY in handbook.ask(hint, user=kim).answer
+
+
 def test_a_wish_that_follows_an_answer_is_looked_up(handbook, kim):
     said = [NewMessage("user", LEAVE), NewMessage("assistant", RIGHT)]
     handbook.memory.import_messages(kim, "s", said)
