@@ -126,7 +126,7 @@ class Memory:
             ranked = found and self._finder.ranked_facts(found, index, _query(question), _RANKED_FOR_A_PROMPT)
             return [entry for entry, _ in ranked or ()]
 
-        return (*self._model_queue.unconfirmed(user), *profile(index, best))
+        return (*self._model_queue.unconfirmed(user, question), *profile(index, best))
 
     def relevant(self, user: str, question: str) -> tuple[Fact, ...]:
         """The current facts that bear on the question. Usually there are none."""

@@ -155,7 +155,8 @@ class FactEditor:
             elif same := already_told(writer.stored.entries, statement, source):
                 writer.note(same, statement, source)
             else:
-                writer.learn(statement, source)
+                # What it replaces is for the light model to say, and not for a local guess.
+                writer.keep(statement, source)
         return Heard(message_id, tuple(writer.remembered), tuple(writer.replaced)).announced(text)
 
     def _basis(self, text: str, message: str, before: str, known: Sequence[str]) -> str:

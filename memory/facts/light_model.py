@@ -69,7 +69,8 @@ class LightModel:
         listed = "\n".join(f"{number}. {text}" for number, text in enumerate(known, 1)) or "(none)"
         parts = [f"Known facts:\n{listed}"]
         for number, one in enumerate(exchanges, 1):
-            parts += [f"The turn before message {number}:\n{_shortened(one.before)}"] * bool(one.before)
+            if one.before and (number == 1 or one.before != exchanges[number - 2].message):
+                parts += [f"The turn before message {number}:\n{_shortened(one.before)}"]
             parts += [f"Message {number}:\n{clip(one.message, MESSAGE_TOKENS)}"]
         reply = self._ask("extract", "\n\n".join(parts))
         try:

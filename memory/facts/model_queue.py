@@ -83,6 +83,8 @@ class ModelQueue:
             before = turn_before(connection, message)
             if not (before and before.role == "assistant" and questions(before.content)):
                 return False
+            if "asks" in before.details:  # Wellread's own question, such as whether to erase.
+                return False
         self._queue(connection, message, "extract")
         return True
 
@@ -141,11 +143,13 @@ class ModelQueue:
             time.sleep(_WATCH_SECONDS)
         self._hurry(user)
 
-    def unconfirmed(self, user: str) -> list[Fact]:
+    def unconfirmed(self, user: str, question: str) -> list[Fact]:
         """Doubtful statements that the model has yet to judge, so that the next question sees them anyway."""
         if not self._enabled:
             return []
-        waiting = MESSAGES.join(chores).where(_m.user_id == user, chores.c.kind == "extract")
+        waiting = MESSAGES.join(chores).where(
+            _m.user_id == user, chores.c.kind == "extract", _m.content != question
+        )
         with self._store.catalog.read() as connection:
             rows = connection.execute(waiting.order_by(_m.number.desc()).limit(_MOST_UNCONFIRMED)).all()
         found = [

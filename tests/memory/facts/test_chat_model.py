@@ -219,6 +219,27 @@ def test_a_message_does_not_wait_for_ever(gathering, open_memory, monkeypatch):
     eventually(lambda: other.facts() == [KILN])
 
 
+def test_the_tool_only_outranks_and_leaves_replacing_to_the_light_model(talk, doubting):
+    talk.memory.add_fact("ann", "I live in Leeds.")
+    request = talk.memory.conversation.hear("ann", "s", "I moved to York.", tells=False).message_id
+    heard = talk.memory.remember("ann", "I moved to York.", request)
+    new, old = talk.memory.facts("ann").facts
+    assert (heard.replaced, old.text, old.outranked_by) == ((), "I live in Leeds.", new.id)
+
+
+def test_a_message_is_sent_once_and_a_yes_to_our_own_question_never(open_memory, waiting):
+    with ScriptedModel(otherwise=lambda _: '{"facts": []}') as model:
+        talk = Talk(open_memory(**model.settings))
+        talk.memory.import_messages("ann", "s", [NewMessage("user", text) for text in REMARKS[:3]])
+        talk.memory.conversation.say(
+            "ann", "s", "Shall I erase it?", documents=[], details={"asks": {"a": 1}}
+        )
+        talk.memory.conversation.hear("ann", "s", "yes")
+        talk.memory.finish("ann")
+    (request,) = model.requests
+    assert [prompt_of(request).count(text) for text in REMARKS[:3]] == [1, 1, 1]
+
+
 def test_the_model_does_not_overrule_the_users_undo(open_memory):
     release = threading.Event()
     with ScriptedModel(
