@@ -1,4 +1,4 @@
-"""Fit `agent/approved/rewordings.py` on the examples in `scripts/rewordings`.
+"""Fit `agent/approved/rewordings.py` on the examples in `scripts/rewordings/decision`.
 
 Usage: python scripts/train_rewordings.py
 """
@@ -6,10 +6,10 @@ Usage: python scripts/train_rewordings.py
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 from fitting import MODELS
+from rewording_sets import examples
 from sklearn.linear_model import LogisticRegression
 
 from wellread.agent.approved.rewordings import SPACE, Known, Rewordings, odds_against_all
@@ -20,8 +20,8 @@ from wellread.memory.spaces import Vectors
 STRENGTH = 0.2
 # The share of rewordings that the screen may lose, and of neighbours that each decision may take for one.
 # Every question waits for the answers' screen, and the decision refuses most of what that one loses.
-LOST = {"questions": 0.03, "answers": 0.1}
-MISTAKEN = {"questions": 0.05, "answers": 0.03}
+LOST = {"questions": 0.03, "answers": 0.05}
+MISTAKEN = {"questions": 0.05, "answers": 0.02}
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,10 @@ class Pair:
         return ("Chinese", "across", "English")[is_english(self.asked) + is_english(self.known.question)]
 
 
-def examples() -> Iterator[Pair]:
-    for file in sorted((Path(__file__).parent / "rewordings").glob("*.txt")):
-        for group in file.read_text(encoding="utf-8").strip().split("\n\n"):
-            question, answer, same, neighbours = (line[2:] for line in group.splitlines())
-            for kind, line in (("rewordings", same), ("neighbours", neighbours)):
-                yield from (Pair(file.name, one, Known(question, answer), kind) for one in line.split(" | "))
+def labelled() -> Iterator[Pair]:
+    for one in examples("decision"):
+        for kind, asked in (("rewordings", one.rewordings), ("neighbours", one.neighbours)):
+            yield from (Pair(one.file, question, one.known, kind) for question in asked)
 
 
 def strangers(pairs: list[Pair], reader: Rewordings) -> Iterator[Pair]:
@@ -88,11 +86,14 @@ def train(name: str, pairs: list[Pair], reader: Rewordings) -> dict[str, np.ndar
     """The screen and the decision. Their thresholds are set on the left-out scores."""
     kinds = np.array([pair.kind for pair in pairs])
     quick = np.array([reader.quick_signals(pair.asked, pair.known) for pair in pairs])
-    slow = np.array([reader.slow_signals(pair.asked, pair.known) for pair in pairs])
     screen, hopes = left_out(quick, pairs, "strangers", "far")
-    decision, scores = left_out(np.hstack([quick, slow]), pairs, "neighbours", "strangers")
     least_hope = np.quantile(hopes[kinds == "rewordings"], LOST[name])
-    scores[hopes <= least_hope] = scores.min()
+    # The decision meets only what passes the screen.
+    passed = np.flatnonzero(hopes > least_hope)
+    read, scores = [pairs[at] for at in passed], np.full(len(pairs), -1e9)
+    odds = reader.judged([(pair.asked, pair.known) for pair in read])
+    decision, scores[passed] = left_out(np.c_[quick[passed], odds], read, "neighbours", "strangers")
+    print(f"{name}: the screen passes {(hopes > least_hope)[kinds == 'far'].mean():.3f} of far questions")
     least = np.quantile(scores[kinds == "neighbours"], 1 - MISTAKEN[name])
     screen[:, -1] -= least_hope
     decision[:, -1] -= least
@@ -105,7 +106,7 @@ def train(name: str, pairs: list[Pair], reader: Rewordings) -> dict[str, np.ndar
 
 
 def main() -> None:
-    pairs, reader = list(examples()), Rewordings(MODELS, Vectors(MODELS))
+    pairs, reader = list(labelled()), Rewordings(MODELS, Vectors(MODELS))
     pairs += list(strangers(pairs, reader))
     unanswered = [replace(pair, known=Known(pair.known.question)) for pair in pairs]
     arrays = train("answers", pairs, reader) | train("questions", unanswered, reader)

@@ -1,7 +1,7 @@
 """Whether two questions ask the same thing. `scripts/train_rewordings.py` fits the decisions.
 
-Embedders and rerankers tell the topic, and hardly tell a rewording from a neighbouring question. The
-entailment models do, and are slow, so they read only the pairs that pass a screen.
+Embedders tell the topic, and hardly tell a rewording from a neighbouring question. A tuned entailment model
+does, and is slow, so it reads only the pairs that pass a screen.
 """
 
 import logging
@@ -28,7 +28,7 @@ SPACE: Space = "multilingual"
 # Among a hundred approved questions, the 8 closest hold the right one for 0.96 of the examples.
 _CLOSEST = 8
 _MOST_READ = 2
-# Two questions, each with this much of an answer, fit the entailment models' window.
+# Two questions and this much of an answer fit the tuned model's window.
 _ANSWER_BYTES = 200
 
 
@@ -89,7 +89,7 @@ class Rewordings:
         return max((at for at in scores if scores[at] > 0), key=scores.__getitem__, default=None)
 
     def quick_signals(self, question: str, known: Known) -> list[float]:
-        other, english = known.question, _are_english(question, known)
+        other, english = known.question, is_english(question) and is_english(known.question)
         crossed = is_english(question) != is_english(other)
         ours, theirs = set(content_terms(question)), set(content_terms(other))
         shared = 0 if crossed else len(ours & theirs)
@@ -105,37 +105,23 @@ class Rewordings:
             covered / max(len(ours), 1),
             not (crossed or covered),
             all(any(term[0].isdigit() for term in own) for own in (ours - theirs, theirs - ours)),
-            *self.models.reranker(english=False).score(question, [known.whole]),
         ]
 
-    def slow_signals(self, question: str, known: Known) -> list[float]:
-        other, answer, whole = known.question, known.opening, known.whole
-        pairs = [(other, question), (question, other), *[(whole, question)] * bool(answer)]
-        odds = self.judged(pairs, english=False)
-        again = self.judged(pairs, english=True) if _are_english(question, known) else np.zeros_like(odds)
-        # The same question follows in both directions, and a narrower one only in one.
-        found = [*odds.ravel(), *again.ravel(), odds[:2, 0].min(), odds[:2, 1].max(), again[:2, 0].min()]
-        reranker = self.models.reranker(english=False)
-        found += reranker.score(other, [question, other])
-        if answer:
-            found += [*self.judged([(whole, f"{question} {answer}")], english=False)[0]]
-            found += [self._cosine(question, answer), self._cosine(other, answer)]
-            found += reranker.score(question, [other, answer]) + reranker.score(other, [answer])
-        return found
-
-    def judged(self, pairs: Sequence[tuple[str, str]], *, english: bool) -> Floats:
-        """For each pair, the log odds that the first entails the second, and that it contradicts it."""
-        entails, neither, contradicts = self.models.entailment(english=english).judge(pairs).T
-        odds = [entails - np.logaddexp(neither, contradicts), contradicts - np.logaddexp(neither, entails)]
-        return np.stack(odds, axis=1)
+    def judged(self, pairs: Sequence[tuple[str, Known]]) -> Floats:
+        """For each question, the tuned model's log odds that it asks the known one again."""
+        same, *others = self.models.rewording().judge([(known.whole, asked) for asked, known in pairs]).T
+        odds: Floats = same - np.logaddexp(*others)
+        return odds
 
     def _scores(self, question: str, others: Sequence[Known]) -> dict[int, float]:
         quick = [self.quick_signals(question, other) for other in others]
         hopes = [_score(f"{other.decision}_screen", own) for other, own in zip(others, quick, strict=True)]
+        read = [at for at in sorted(range(len(others)), key=lambda at: -hopes[at]) if hopes[at] > 0]
+        if not (read := read[:_MOST_READ]):
+            return {}
+        odds = self.judged([(question, others[at]) for at in read])
         return {
-            at: _score(others[at].decision, quick[at] + self.slow_signals(question, others[at]))
-            for at in sorted(range(len(others)), key=lambda at: -hopes[at])[:_MOST_READ]
-            if hopes[at] > 0
+            at: _score(others[at].decision, [*quick[at], own]) for at, own in zip(read, odds, strict=True)
         }
 
     def _cosine(self, first: str, second: str, space: Space = SPACE) -> float:
@@ -149,7 +135,3 @@ def _score(name: str, signals: Sequence[float]) -> float:
 
 def odds_against_all(odds: Floats) -> float:
     return -float(np.logaddexp.reduce(-odds))
-
-
-def _are_english(question: str, known: Known) -> bool:
-    return is_english(question) and is_english(known.question)

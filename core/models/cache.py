@@ -12,7 +12,7 @@ from pathlib import Path
 
 from wellread.core.errors import ModelUnavailableError
 from wellread.core.models import tuned
-from wellread.core.models.manifest import MANIFEST_FILE, Task
+from wellread.core.models.manifest import MANIFEST_FILE, TUNED, Task
 from wellread.core.workers import module_command
 
 log = logging.getLogger("wellread")
@@ -29,7 +29,7 @@ def folder_for(cache: Path, name: str, task: Task) -> Path:
         files = sorted(path for path in Path(name).rglob("*") if path.is_file())
         state = repr([(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files])
         slug = f"{slug[-40:].lstrip('-.')}-{hashlib.sha256(state.encode()).hexdigest()[:12]}"
-    elif task == "answer":
+    elif task in TUNED:
         slug = f"{slug}-{tuned.version(name)}"
     return cache / f"{slug}.{task}.{_FORMAT}"
 

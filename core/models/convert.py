@@ -13,7 +13,7 @@ from tokenizers import ByteLevelBPETokenizer, Tokenizer, processors
 
 from wellread.core.models import bert, deberta, tuned
 from wellread.core.models.local import DEFAULT_WINDOWS
-from wellread.core.models.manifest import GRAPH_FILE, TOKENIZER_FILE, Manifest, Task, fingerprint_of
+from wellread.core.models.manifest import GRAPH_FILE, TOKENIZER_FILE, TUNED, Manifest, Task, fingerprint_of
 from wellread.core.models.runtime import save_tokenizer
 
 _WEIGHTS = "model.safetensors"
@@ -29,7 +29,7 @@ def convert(name: str, task: Task, folder: Path, *, offline: bool) -> None:
     wanted = ["*.json", "merges.txt", _WEIGHTS]
     source = Path(snapshot_download(name, allow_patterns=wanted, local_files_only=offline))
     config, weights = json.loads((source / "config.json").read_bytes()), load_file(source / _WEIGHTS)
-    weights = tuned.changed(name, weights) if task == "answer" else weights
+    weights = tuned.changed(name, weights) if task in TUNED else weights
     save_tokenizer(_tokenizer(source), folder)
     is_deberta = config["model_type"] == "deberta-v2"
     graph = deberta.graph_of(config, weights) if is_deberta else bert.graph_of(config, weights, task)

@@ -39,6 +39,7 @@ DEFAULT_WINDOWS: dict[tuple[str, Task], int] = {
     (SPAN_FINDER, "span"): 512,
     (ENGLISH_ENTAILMENT, "entail"): 128,
     (MULTILINGUAL_ENTAILMENT, "entail"): 128,
+    (MULTILINGUAL_ENTAILMENT, "reword"): 128,
 }
 
 
@@ -108,6 +109,10 @@ class LocalModels:
         name = ENGLISH_ENTAILMENT if english else MULTILINGUAL_ENTAILMENT
         return Entailment(self._runtime(name, "entail"), self._pool)
 
+    def rewording(self) -> Entailment:
+        """For this one, a question entails the others that ask the same."""
+        return Entailment(self._runtime(MULTILINGUAL_ENTAILMENT, "reword"), self._pool)
+
     def everything(self, *, english_only: bool = False) -> list[tuple[str, Task]]:
         """Every local model that these settings can come to use, or all that English text can."""
         languages = 1 if english_only else 2
@@ -119,6 +124,7 @@ class LocalModels:
             "answer": rerankers,
             "span": [SPAN_FINDER],
             "entail": [ENGLISH_ENTAILMENT, MULTILINGUAL_ENTAILMENT][:languages],
+            "reword": [] if english_only else [MULTILINGUAL_ENTAILMENT],
         }
         return [(name, task) for task, names in jobs.items() for name in dict.fromkeys(names) if name]
 

@@ -10,8 +10,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-# For "answer", a default reranker has had the changes in `tuned/`.
-Task = Literal["embed", "rerank", "answer", "span", "entail"]
+Task = Literal["embed", "rerank", "answer", "span", "entail", "reword"]
+# For these, a default model has had the changes in `tuned/`.
+TUNED: tuple[Task, ...] = ("answer", "reword")
 
 MANIFEST_FILE = "manifest.json"
 GRAPH_FILE = "model.onnx"

@@ -111,7 +111,7 @@ def test_either_language_gets_it_and_a_neighbouring_question_does_not(assistant)
 
 def test_no_model_is_loaded_for_it_until_one_is_in_reach(assistant, monkeypatch):
     assistant.answers.add(PAYDAY, ON_THE_25TH, collection="hr")
-    monkeypatch.setattr(LocalModels, "entailment", lambda *_, **__: pytest.fail("a model was loaded"))
+    monkeypatch.setattr(LocalModels, "rewording", lambda *_, **__: pytest.fail("a model was loaded"))
     assert ON_THE_25TH not in assistant.ask(REWORDED, where=Filter(["default"])).answer
 
 
@@ -120,7 +120,7 @@ def test_without_its_models_only_the_very_same_question_gets_it(assistant, monke
         raise ModelUnavailableError("the model cannot be downloaded")
 
     assistant.answers.add(PAYDAY, ON_THE_25TH)
-    monkeypatch.setattr(LocalModels, "entailment", missing)
+    monkeypatch.setattr(LocalModels, "rewording", missing)
     assert [ON_THE_25TH in assistant.ask(one).answer for one in (PAYDAY, REWORDED)] == [True, False]
 
 

@@ -1,7 +1,8 @@
-"""Our changes to the default rerankers' matrices, which `scripts/tune_reranker.py` makes.
+"""Our changes to default models' matrices, which `scripts/tune_reranker.py` and `tune_rewordings.py` make.
 
-As published, those models rank web pages for a search engine's queries. With the changes they find the
-passage, sentence or row that answers a question about people's own documents.
+As published, the rerankers rank web pages for a search engine's queries. With the changes they find the
+passage, sentence or row that answers a question about people's own documents. The entailment model learns
+whether two questions ask the same.
 """
 
 import zlib
