@@ -57,6 +57,8 @@ def answer_locally(job: Job, task: Assignment) -> Reply:
         if found and "self" in intent.labels:
             return replace(_from_memory(job, found), status=reply.status, nearest=reply.nearest)
         reply = _instead_of_nothing(job, task, intent, reply)
+        if found and reply.status == "not_found" and (found.aside or found.chance >= POSSIBLE):
+            reply = replace(reply, answer=f"{reply.answer}\n\n{found.text}", memories=found.facts)
     return _with_preferences(job, task, reply) if "documents" in intent.labels else reply
 
 

@@ -132,13 +132,14 @@ class Heard:
 class Remembered:
     """An answer from memory alone. If it repeats an earlier answer, it rests on that one's `documents`.
 
-    `chance` is how likely it is to answer the question.
+    `chance` is how likely it is to answer the question. An `aside` may only be on the question's subject.
     """
 
     text: str
     facts: tuple[Fact, ...] = ()
     documents: tuple[str, ...] = ()
     chance: float = 1
+    aside: bool = False
 
 
 @dataclass(frozen=True, slots=True)

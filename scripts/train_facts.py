@@ -336,7 +336,7 @@ def train_answers_and_forgetting() -> None:
         return cases
 
     answers = [text.split(" => ") for _, text in examples("answers")]
-    train_bearing("answers", by_subjects("?") + [(asked, "", [said], ()) for asked, said in answers] * 6)
+    train_bearing("answers", by_subjects("?") + [(asked, "", [said], ()) for asked, said in answers] * 3)
     named = []
     for (subject, _), texts in told.items():
         for text in texts:

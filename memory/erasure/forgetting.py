@@ -61,19 +61,19 @@ class Forgetter:
                     select(func.count()).where(sessions.c.user_id == user)
                 ).scalar_one()
             return _of(request, newest_first(index.entries), chats=chats)
-        entries = [entry for entry in newest_first(index.entries) if entry.fact.message_id != request]
-        if scope == "last_message" or not topic.strip():
-            with self._store.catalog.read() as connection:
-                # A chat that opens with the request means the chat before.
-                rows = [
-                    r for own in (session, None) for r in latest_messages(connection, user, own, _LOOK_BACK)
-                ]
-            last = next((row for row in rows if row.role == "user" and row.id != request), None)
-            if last is None or last.content == ERASED:
-                return None
-            stated = [e for e in entries if (e.fact.session, e.fact.message_id) == (last.session, last.id)]
-            return _of(last.id if last.session == session else request, stated, [last.content])
-        return self._on_matter(found, index, request, Said(topic, self._store.vectors))
+        with self._store.catalog.read() as connection:
+            # A chat that opens with the request means the chat before.
+            rows = [r for own in (session, None) for r in latest_messages(connection, user, own, _LOOK_BACK)]
+        # The topic may have been cut wrongly from the request, so the whole is tried next.
+        whole = [row.content for row in rows[:1] if row.id == request and scope == "topic"]
+        for matter in [topic, *whole] if topic.strip() else []:
+            if meant := self._on_matter(found, index, request, Said(matter, self._store.vectors)):
+                return meant
+        last = next((row for row in rows if row.role == "user" and row.id != request), None)
+        if (scope == "topic" and topic.strip()) or last is None or last.content == ERASED:
+            return None
+        stated = [e for e in index.entries if (e.fact.session, e.fact.message_id) == (last.session, last.id)]
+        return _of(last.id if last.session == session else request, newest_first(stated), [last.content])
 
     def _on_matter(self, user: User, index: FactIndex, request: str, matter: Said) -> Forgetting | None:
         entries = [e for e in self._finder.facts_on(user, index, matter) if e.fact.message_id != request]

@@ -28,6 +28,8 @@ _LEAST, _OF_THE_BEST = 0.03, 0.15
 _UNSURE = 0.3
 # A message is shown in place of its own fact only if the rest of it answers.
 _BETTER_THAN_ITS_FACT = 0.3
+# Where the documents have no answer, the user can tell at a glance whether this was meant.
+_WORTH_AN_ASIDE = 0.8
 _SHORT = 120
 _MAY_TELL, _OTHERS = 0.03, 0.85
 
@@ -95,7 +97,12 @@ class Answerer:
             texts = [one.said for one in best]
             english = all(said.space == "english" for said in (asked, *texts))
             reranker = self._store.models.reranker(english=english)
-            return _shown("told", asked.text, best, answering_instead(asked, texts, reranker))
+            instead = _shown("told", asked.text, best, answering_instead(asked, texts, reranker))
+            if instead and instead.chance >= SURE:
+                return instead
+            near = [one for one in best if chances[one] >= _WORTH_AN_ASIDE]
+            aside = _shown("told", asked.text, near, [chances[one] for one in near])
+            return aside and replace(aside, chance=0, aside=True)
         return _shown("told", asked.text, list(chances), list(chances.values())) or _asked_before(asked, rows)
 
     def _conversation(

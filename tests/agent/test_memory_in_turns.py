@@ -59,6 +59,14 @@ def test_the_question_that_a_fruitless_request_to_forget_suggests_works(handbook
     assert ALLERGY in handbook.ask(hint, user=kim).answer
 
 
+def test_a_fact_that_may_be_meant_is_shown_beside_not_found(handbook, kim):
+    for told in ("my employee no. is 70412", "I play the tuba."):
+        handbook.ask(told, user=kim)
+    reply = handbook.ask("the insurer needs a staff number", user=kim)
+    assert "70412" in reply.answer and "tuba" not in reply.answer
+    assert "told me" not in handbook.ask("Who painted Guernica?", user=kim).answer
+
+
 def test_a_wish_that_follows_an_answer_is_looked_up(handbook, kim):
     said = [NewMessage("user", LEAVE), NewMessage("assistant", RIGHT)]
     handbook.memory.import_messages(kim, "s", said)
