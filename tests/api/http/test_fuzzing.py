@@ -24,6 +24,8 @@ def test_schemathesis_finds_no_server_error(tmp_path):
             "--max-examples": EXAMPLES,
             "--seed": SEED,
             "--suppress-health-check": "all",
+            # The first request to need a model waits for it to load.
+            "--request-timeout": "120",
             # It would make up paths and addresses, and the server would read them.
             "--exclude-path-regex": "^/v1/(ingest|connectors)$",
         }
