@@ -5,7 +5,7 @@ from functools import partial
 
 from wellread.agent.intent import FORGETTING, POSSIBLE, SMALL_TALK, SURE, Intent
 from wellread.agent.job import Assignment, Job
-from wellread.agent.replies import Reply
+from wellread.agent.replies import Reply, with_line
 from wellread.agent.scope import documents_in
 from wellread.core.errors import ModelUnavailableError
 from wellread.core.text.phrases import listing, phrase
@@ -58,7 +58,7 @@ def answer_locally(job: Job, task: Assignment) -> Reply:
             return replace(_from_memory(job, found), status=reply.status, nearest=reply.nearest)
         reply = _instead_of_nothing(job, task, intent, reply)
         if found and reply.status == "not_found" and (found.aside or found.chance >= POSSIBLE):
-            reply = replace(reply, answer=f"{reply.answer}\n\n{found.text}", memories=found.facts)
+            reply = with_line(replace(reply, memories=found.facts), found.text)
     return _with_preferences(job, task, reply) if "documents" in intent.labels else reply
 
 

@@ -89,8 +89,8 @@ class Rewordings:
         return max((at for at in scores if scores[at] > 0), key=scores.__getitem__, default=None)
 
     def quick_signals(self, question: str, known: Known) -> list[float]:
-        other, english = known.question, is_english(question) and is_english(known.question)
-        crossed = is_english(question) != is_english(other)
+        other, in_english = known.question, [is_english(question), is_english(known.question)]
+        english, crossed = all(in_english), in_english[0] != in_english[1]
         ours, theirs = set(content_terms(question)), set(content_terms(other))
         shared = 0 if crossed else len(ours & theirs)
         covered = 0 if crossed else len(ours.intersection(content_terms(known.whole)))

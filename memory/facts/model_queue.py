@@ -18,13 +18,7 @@ from wellread.memory.facts.reading.said import Said
 from wellread.memory.facts.reading.statements import DOUBTFUL, statements
 from wellread.memory.facts.reviewing import Apply, Reviewer
 from wellread.memory.records import Fact
-from wellread.memory.sessions.transcript import (
-    ERASED,
-    MESSAGES,
-    MessageRow,
-    read_messages,
-    turn_before,
-)
+from wellread.memory.sessions.transcript import ERASED, MESSAGES, MessageRow, read_messages, turn_before
 from wellread.memory.sessions.window import find_summary
 from wellread.memory.store import Store
 from wellread.memory.times import iso
